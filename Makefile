@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt
 
 # The benchmarks' labelled sets; docs/benchmarks.md describes them.
 DATA ?= ../shared/data
@@ -80,5 +80,5 @@ $(BIN)/uv:
 .venv-pytorch/ready: pyproject.toml constraints.txt | $(BIN)/uv
 	$(PYTHON) -m venv .venv-pytorch
 	.venv-pytorch/bin/pip install --quiet torch==2.13.0
-	$(BIN)/uv pip install --quiet --python .venv-pytorch/bin/python --editable ".[cluster,heic]" --group dev --group pytorch
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-pytorch/bin/python --editable ".[cluster,heic]" --group dev --group pytorch
 	touch $@
