@@ -6,6 +6,8 @@ python benchmarks/soak.py corel5k.tar [PROFILE]
 import json
 import sys
 import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from labelled_sets import unpack
 from measuring import resident_bytes, seconds
 
 import regionseek
+from regionseek_services.runtime.tidying import ROUND_SECONDS
 
 ADDED, STEP, FILES = 20_000, 2_000, 100_000
 
@@ -23,34 +26,40 @@ def link(photos: list[Path], folder: Path, count: int) -> None:
         (folder / str(number // 500) / f"{number}.jpg").symlink_to(path)
 
 
-def memory(photos: list[Path], scratch: Path, profile: str) -> list[int]:
-    """Megabytes after each step. Each step goes to a collection that is then deleted, so no index builds up."""
+def memory(photos: list[Path], profile: str, keeping: bool) -> list[int]:
+    """Megabytes at rest after each step. Unless `keeping`, its collection is then deleted, so no index builds up."""
     readings = []
-    with regionseek.open(scratch / "memory") as store:
+    with tempfile.TemporaryDirectory() as folder, regionseek.open(folder) as store:
         for first in range(0, ADDED, STEP):
-            collection = store.create_collection("photos", profile)
-            collection.add_many(
-                {"image": path, "id": str(n)} for n, path in enumerate(islice(cycle(photos), first, first + STEP))
-            )
+            collection = store.create_collection("photos", profile, exist_ok=True)
+            collection.add_many({"image": photos[n % len(photos)], "id": str(n)} for n in range(first, first + STEP))
             collection.wait()
             collection.search(photos[0])
+            time.sleep(ROUND_SECONDS + 1)
             readings.append(resident_bytes()["Anon"] // 2**20)
-            store.delete_collection("photos")
+            if not keeping:
+                store.delete_collection("photos")
     return readings
 
 
-def rescan(photos: list[Path], scratch: Path) -> dict[str, float]:
-    link(photos, scratch / "files", FILES)
-    with regionseek.open(scratch / "rescan", workers=0, max_backlog=2 * FILES) as store:
+def rescan(photos: list[Path]) -> dict[str, float]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        regionseek.open(Path(folder, "store"), workers=0, max_backlog=2 * FILES) as store,
+    ):
+        link(photos, files := Path(folder, "files"), FILES)
         collection = store.create_collection("photos", "classic-irurf")
-        return {
-            name: round(seconds(lambda: collection.add_folder(scratch / "files")), 1)
-            for name in ("queue_s", "rescan_s")
-        }
+        return {name: round(seconds(lambda: collection.add_folder(files)), 1) for name in ("queue_s", "rescan_s")}
 
 
 if __name__ == "__main__":
     paths = sorted(unpack(Path(sys.argv[1]))[0].iterdir())
-    with tempfile.TemporaryDirectory() as folder:
-        print(json.dumps(rescan(paths, Path(folder))), flush=True)
-        print(json.dumps({"megabytes": memory(paths, Path(folder), [*sys.argv, "dinov2"][2])}))
+    chosen = [*sys.argv, "dinov2"][2]
+    runs = {
+        "rescan": (rescan, paths),
+        "megabytes, collections deleted in turn": (memory, paths, chosen, False),
+        "megabytes, one collection": (memory, paths, chosen, True),
+    }
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:  # a new one for each
+        for name, run in runs.items():
+            print(json.dumps({name: processes.submit(*run).result()}), flush=True)

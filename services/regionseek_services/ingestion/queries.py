@@ -1,7 +1,5 @@
 """Describing what a search starts from."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from regionseek_core import filters, v1, wire
@@ -17,6 +15,7 @@ from regionseek_core.profiles.registry import PROFILES
 from regionseek_core.storage import blobs
 from regionseek_services.ingestion.describers import Describers
 from regionseek_services.runtime.backing import Backing, profile_of
+from regionseek_services.runtime.memo import Memo
 
 _KEPT_ANALYSES = 64
 _NO_BOXES = np.empty((0, 4), np.float32)
@@ -25,7 +24,7 @@ _NO_BOXES = np.empty((0, 4), np.float32)
 class Queries:
     def __init__(self, backing: Backing, describers: Describers) -> None:
         self._backing, self._describers = backing, describers
-        self._stored_analysis = lru_cache(_KEPT_ANALYSES)(self._analyse_preview)
+        self._analyses: Memo[Analysis] = backing.memo(_KEPT_ANALYSES)
 
     def describe(
         self, collection: CollectionRow, request: v1.DescribeQueryRequest, scope: filters.Filter
@@ -35,7 +34,7 @@ class Queries:
             return v1.DescribeQueryResponse(query=self._words(profile, search.text))
         preview = b""
         if search.image_id:
-            analysis = self._stored_analysis(profile, self._row(collection, search.image_id, scope).shown)
+            analysis = self._stored_analysis(profile, self._row(collection, search.image_id, scope))
         else:
             analysis, preview = self._analyse(profile, search.image, request.with_preview)
         wanted = analysis.query(wire.box_array(search.boxes))
@@ -56,7 +55,7 @@ class Queries:
         row = self._row(collection, request.image_id, scope)
         preview = self._backing.blobs.get(row.shown, blobs.PREVIEW)
         if not profile.stored_features_are_query:
-            return _shown(self._stored_analysis(profile, row.shown).query(_NO_BOXES), preview)
+            return _shown(self._stored_analysis(profile, row).query(_NO_BOXES), preview)
         regions = wire.regions(row.layout)
         masks = previews.unpack_masks(
             self._backing.blobs.get(row.shown, blobs.masks(profile.name, profile.version)), len(regions)
@@ -72,9 +71,12 @@ class Queries:
             picture = decode(data).image
             return describer.analyse(picture), previews.preview(picture) if with_preview else b""
 
-    def _analyse_preview(self, profile: Profile, revision: str) -> Analysis:
-        # The preview is always at hand, and is quicker to decode than the original.
-        return self._analyse(profile, self._backing.blobs.get(revision, blobs.PREVIEW))[0]
+    def _stored_analysis(self, profile: Profile, row: ImageRow) -> Analysis:
+        def analyse() -> Analysis:
+            # The preview is always at hand, and is quicker to decode than the original.
+            return self._analyse(profile, self._backing.blobs.get(row.shown, blobs.PREVIEW))[0]
+
+        return self._analyses.get(row.collection, analyse, name=row.id, version=row.shown)
 
     def _words(self, profile: Profile, text: str) -> v1.Query:
         if profile.reads_text:

@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from contextlib import suppress
-from functools import lru_cache
 
 from regionseek_core import v1, wire
 from regionseek_core.catalog import collections, log
@@ -13,6 +12,7 @@ from regionseek_core.methods.registry import METHODS
 from regionseek_core.storage import bus
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.backing import Backing
+from regionseek_services.runtime.memo import Memo
 
 _KEPT_LOGS = 16
 
@@ -20,7 +20,7 @@ _KEPT_LOGS = 16
 class Prediction:
     def __init__(self, backing: Backing) -> None:
         self._backing, self._catalog = backing, backing.catalog
-        self._prepared = lru_cache(_KEPT_LOGS)(self._prepare)
+        self._prepared: Memo[tuple[list[str], Arrays]] = backing.memo(_KEPT_LOGS)
         self._uses: Counter[str] = Counter()
         self._counting = threading.Lock()
 
@@ -35,7 +35,12 @@ class Prediction:
             self.take_lessons()
         with self._catalog.read() as db:
             version = collections.keyed(db, view.collection_key).log_version
-        logged, prepared = self._prepared(view.collection_key, request.method, view.codebook_version, version)
+        logged, prepared = self._prepared.get(
+            view.collection_key,
+            lambda: self._prepare(view.collection_key, request.method, view.codebook_version),
+            name=request.method,
+            version=(view.codebook_version, version),
+        )
         prediction = predictor.predict(prepared, wire.unpack(request.trace)) if predictor and logged else None
         if prediction is None:
             return v1.PredictResponse()
@@ -65,7 +70,7 @@ class Prediction:
                     if method.predictor:
                         log.append(tx, collection, method.name, session, lesson, method.predictor.capacity)
 
-    def _prepare(self, collection: str, method: str, codebook: int, _log_version: int) -> tuple[list[str], Arrays]:
+    def _prepare(self, collection: str, method: str, codebook: int) -> tuple[list[str], Arrays]:
         with self._catalog.read() as db:
             rows = log.records(db, collection, method)
         predictor, space = METHODS[method].predictor, self._backing.codebook(collection, codebook).space

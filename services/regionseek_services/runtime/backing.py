@@ -1,11 +1,9 @@
 """What every service stands on."""
 
-import time
 import uuid
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from regionseek_core import v1, wire
 from regionseek_core.catalog import codebooks, collections
@@ -17,6 +15,7 @@ from regionseek_core.profiles.profile import Profile
 from regionseek_core.profiles.registry import profile_named
 from regionseek_core.storage.blobs import Blobs
 from regionseek_core.storage.bus import Bus
+from regionseek_services.runtime.memo import Memo
 from regionseek_services.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,27 +37,35 @@ class Backing:
     troubles: dict[str, tuple[float, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.codebook = lru_cache(_KEPT_CODEBOOKS)(self._load_codebook)
-        self._background = lru_cache(_KEPT_CODEBOOKS)(self._load_background)
+        self.memos: list[Memo[Any]] = []
+        self._codebooks: Memo[Codebook] = self.memo(_KEPT_CODEBOOKS)
+        self._backgrounds: Memo[FeatureTable | None] = self.memo(_KEPT_CODEBOOKS)
+
+    def memo(self, most: int) -> Memo[Any]:
+        """A new one, which deleted collections and purged images leave by themselves."""
+        self.memos.append(memo := Memo[Any](most))
+        return memo
+
+    def codebook(self, collection: str, version: int) -> Codebook:
+        if not version:
+            return Codebook()
+        return self._codebooks.get(collection, lambda: self._load_codebook(collection, version), version=version)
 
     def background(self, collection: str, version: int) -> FeatureTable | None:
-        """It is read again now and then, so that purged images leave memory too."""
-        return (
-            self._background(collection, version, time.time() // (self.settings.purge_seconds / 4)) if version else None
-        )
+        if not version:
+            return None
+        return self._backgrounds.get(collection, lambda: self._load_background(collection, version), version=version)
 
     def collection(self, name: str) -> CollectionRow:
         with self.catalog.read() as db:
             return collections.named(db, name)
 
-    def _load_background(self, collection: str, version: int, _period: float) -> FeatureTable | None:
+    def _load_background(self, collection: str, version: int) -> FeatureTable | None:
         with self.catalog.read() as db:
             sample = [wire.load_features(data) for data in codebooks.background(db, collection, version)]
         return self.codebook(collection, version).space.project_table(FeatureTable.of(sample)) if sample else None
 
     def _load_codebook(self, collection: str, version: int) -> Codebook:
-        if not version:
-            return Codebook()
         with self.catalog.read() as db:
             return Codebook.from_arrays(wire.loads(codebooks.load(db, collection, version)))
 

@@ -17,7 +17,7 @@ from regionseek_services.indexing.servicer import Indexing
 from regionseek_services.ingestion.servicer import Ingestion
 from regionseek_services.matching.servicer import Matching
 from regionseek_services.prediction.servicer import Prediction
-from regionseek_services.runtime import monitor
+from regionseek_services.runtime import monitor, tidying
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.backing import Backing, object_storage
 from regionseek_services.runtime.grpc_server import GrpcServer
@@ -66,6 +66,7 @@ def run(service: str, settings: Settings) -> None:
     if service == "worker":
         from regionseek_services.clustering import celery_jobs
 
+        tidying.start(backing, Background(backing))
         celery_jobs.work(backing, stopping, lambda: _announce(ready))
     else:
         _serve(service, backing, stopping, ready)
@@ -109,6 +110,7 @@ def _start_inner(
     background = Background(backing)
     closing.callback(_release_duties, backing)
     closing.callback(background.stop)
+    tidying.start(backing, background)
     server = GrpcServer(protocol, backing.settings, observer, peers.admit, mutual_tls=True)
     server.start(servicer)
     closing.callback(server.stop)

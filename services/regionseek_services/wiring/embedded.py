@@ -19,7 +19,7 @@ from regionseek_services.indexing.servicer import Indexing
 from regionseek_services.ingestion.servicer import Ingestion
 from regionseek_services.matching.servicer import Matching
 from regionseek_services.prediction.servicer import Prediction
-from regionseek_services.runtime import blas
+from regionseek_services.runtime import blas, tidying
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.backing import Backing, object_storage
 from regionseek_services.runtime.presence import Presence
@@ -41,6 +41,7 @@ class Embedded:
         matching = Matching(backing, shards, self._ingestion, self._prediction)
         self.gateway = Gateway(backing, shards, self._ingestion, clustering, matching, self._prediction)
 
+        tidying.start(backing, self._background)
         for service in (self._ingestion, self._indexing, self._prediction):
             service.start(self._background)
         if settings.workers:
