@@ -7,7 +7,7 @@ from typing import Any
 
 from regionseek import arguments
 from regionseek.adding import AddResult, send_all
-from regionseek.folder_scan import Scan, scan
+from regionseek.folder_scan import Scan, drive_of, scan
 from regionseek_core import v1
 from regionseek_core.errors import AlreadyExists, Error, InvalidArgument
 from regionseek_core.limits import MAX_BATCH
@@ -69,9 +69,8 @@ class FolderSync:
                 report.failed[result.id] = str(result.error)
             else:
                 report.added.append(result.id)
-        # An unplugged drive leaves an empty folder behind.
-        if prune and found.pictures:
-            report.pruned = self._prune(found, known)
+        if prune and found.pictures:  # an unplugged drive leaves an empty folder behind
+            self._prune(found, known, report)
         return report
 
     def _fingerprints(self) -> Iterator[v1.Fingerprint]:
@@ -114,19 +113,22 @@ class FolderSync:
             if progress:
                 progress(done, len(names))
 
-    def _prune(self, found: Scan, known: Mapping[str, v1.Fingerprint]) -> list[str]:
-        unknown = {name.rstrip("/") for name in (*found.unreadable, *found.skipped)}
-
-        def is_gone(name: str) -> bool:
-            return name not in found.pictures and not unknown & {name, *map(str, PurePosixPath(name).parents)}
-
-        gone = [image_id for image_id in known if is_gone(image_id.removeprefix(self._prefix))]
+    def _prune(self, found: Scan, known: Mapping[str, v1.Fingerprint], report: FolderReport) -> None:
+        unknown, gone = {name.rstrip("/") for name in (*found.unreadable, *found.skipped)}, []
+        for image_id, stored in known.items():
+            name = image_id.removeprefix(self._prefix)
+            if name in found.pictures or unknown & {name, *map(str, PurePosixPath(name).parents)}:
+                continue
+            if (drive := drive_of(name, stored.fingerprint)) is None or drive in found.drives:
+                gone.append(image_id)
+            elif stored.state:
+                report.skipped[self._prefix + (drive or "./")] = "unplugged drive, whose images are kept"
         for start in range(0, len(gone), MAX_BATCH):
             ids = gone[start : start + MAX_BATCH]
             self._stub.DeleteImages(
                 v1.DeleteImagesRequest(collection=self._collection, ids=ids, missing_ok=True, origin=self._origin)
             )
-        return [image_id for image_id in gone if known[image_id].state]
+        report.pruned = [image_id for image_id in gone if known[image_id].state]
 
 
 def _is_unicode(name: str) -> bool:

@@ -1,5 +1,7 @@
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -81,6 +83,40 @@ def test_an_unplugged_drive_prunes_nothing(photos, folder, tmp_path):
     folder.mkdir()
     assert (sync(photos, folder, prune=True).pruned, photos.count()) == ([], 3)
     assert len(photos.search(image_id="a.png", boxes=[(0.2, 0.2, 0.8, 0.8)])) == 2
+
+
+@pytest.fixture
+def drive(tmp_path):
+    """A folder on another device. A link to it stands for its mount point."""
+    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == tmp_path.stat().st_dev:
+        pytest.skip("there is no second device")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        (Path(folder) / "old").mkdir()
+        for name in ("c.png", "old/d.png"):
+            Path(folder, name).write_bytes(picture())
+        yield Path(folder)
+
+
+@pytest.mark.parametrize("left", ["nothing", "an empty folder", "a stray picture"])
+def test_a_drive_that_was_mounted_within_the_folder_prunes_nothing(photos, folder, drive, left):
+    (mount := folder / "trip/usb").symlink_to(drive)
+    sync(photos, folder)
+    mount.unlink()
+    if left != "nothing":
+        mount.mkdir()
+    if left == "a stray picture":
+        (mount / "stray.png").write_bytes(picture())
+    (folder / "trip/b.png").unlink()
+    report = sync(photos, folder, prune=True)
+    assert (report.pruned, "unplugged" in report.skipped["trip/usb/"]) == (["trip/b.png"], True)
+    assert {"trip/usb/c.png", "trip/usb/old/d.png"} <= set(ids(photos.list()))
+
+
+def test_files_that_leave_a_mounted_drive_are_pruned(photos, folder, drive):
+    (folder / "usb").symlink_to(drive)
+    sync(photos, folder)
+    shutil.rmtree(drive / "old")
+    assert sync(photos, folder, prune=True).pruned == ["usb/old/d.png"]
 
 
 def test_a_second_folder_cannot_take_over_ids(photos, folder, tmp_path):
