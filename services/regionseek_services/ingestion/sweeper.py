@@ -87,6 +87,5 @@ class Sweeper:
             tokens = garbage.unreferenced(db, tokens)
             if duties.is_held(db, duties.BACKUP):
                 return False
-        for token in tokens:
-            self._backing.blobs.remove(token)
+        self._backing.blobs.remove(tokens)
         return True

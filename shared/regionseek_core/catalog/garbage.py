@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, insert, select, union
 
 from regionseek_core.catalog import collections, schema
 from regionseek_core.catalog.schema import AnyRow, garbage, images, snapshots
+from regionseek_core.storage.blobs import folder_of
 
 BATCH = 500
 
@@ -16,7 +17,12 @@ def add(tx: Connection, tokens: Collection[str]) -> None:
 
 
 def listed(db: Connection) -> Sequence[AnyRow]:
-    return db.execute(select(garbage).order_by(garbage.c.key).limit(BATCH)).all()
+    """The oldest. Of many, those that share a folder with the oldest, so that it is read once for them all."""
+    oldest = select(garbage).order_by(garbage.c.key).limit(BATCH)
+    rows = db.execute(oldest).all()
+    if len(rows) < BATCH:
+        return rows
+    return db.execute(oldest.where(garbage.c.token.startswith(folder_of(rows[0].token)))).all()
 
 
 def unlist(tx: Connection, keys: Sequence[int]) -> None:

@@ -4,7 +4,7 @@ A blob's key is `<two characters>/<token>.<kind>`. A token is a revision or a sn
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, Protocol
 
 ORIGINAL, PREVIEW, THUMBNAIL = "original", "preview.jpg", "thumbnail.jpg"
@@ -31,8 +31,8 @@ class Blobs(Protocol):
     def get(self, token: str, kind: str) -> bytes:
         """Raises NotFound."""
 
-    def remove(self, token: str) -> None:
-        """Every blob of the token, if any."""
+    def remove(self, tokens: Collection[str]) -> None:
+        """Every blob of these tokens, if any. It is quickest when they share a folder."""
 
     def listing(self) -> Iterator[Listed]: ...
 
@@ -46,5 +46,9 @@ def masks(profile: str, version: str) -> str:
     return f"masks.{profile}.{version}.png"
 
 
+def folder_of(token: str) -> str:
+    return token[:2]
+
+
 def key_of(token: str, kind: str) -> str:
-    return f"{token[:2]}/{token}.{kind}"
+    return f"{folder_of(token)}/{token}.{kind}"

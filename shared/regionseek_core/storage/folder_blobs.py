@@ -1,12 +1,12 @@
 """Blobs as files in a folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from regionseek_core.errors import NotFound, Unavailable
-from regionseek_core.storage.blobs import PARTIAL, Listed, key_of, new_token
+from regionseek_core.storage.blobs import PARTIAL, Listed, folder_of, key_of, new_token
 
 
 class FolderBlobs:
@@ -38,12 +38,12 @@ class FolderBlobs:
             except FileNotFoundError:
                 raise NotFound(f"The stored {kind} is gone.") from None
 
-    def remove(self, token: str) -> None:
-        folder = (self._root / key_of(token, "")).parent
-        with self._failing(), suppress(FileNotFoundError):
-            for name in os.listdir(folder):  # noqa: PTH208 - names alone are several times cheaper
-                if name.startswith(token):
-                    (folder / name).unlink(missing_ok=True)
+    def remove(self, tokens: Collection[str]) -> None:
+        for folder in {self._root / folder_of(token) for token in tokens}:
+            with self._failing(), suppress(FileNotFoundError):
+                for name in os.listdir(folder):  # noqa: PTH208 - names alone are several times cheaper
+                    if name.partition(".")[0] in tokens:
+                        (folder / name).unlink(missing_ok=True)
 
     def listing(self) -> Iterator[Listed]:
         with self._failing():

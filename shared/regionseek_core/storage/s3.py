@@ -1,7 +1,7 @@
 """MinIO or any S3: blobs in one bucket, and users' images in others."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -93,9 +93,10 @@ class S3Blobs:
     def get(self, token: str, kind: str) -> bytes:
         return self._s3.get(self._bucket, self._prefix + key_of(token, kind))
 
-    def remove(self, token: str) -> None:
-        for found in list(self._s3.objects(self._bucket, self._prefix + key_of(token, ""))):
-            self._s3.remove(self._bucket, found.key)
+    def remove(self, tokens: Collection[str]) -> None:
+        for token in tokens:
+            for found in list(self._s3.objects(self._bucket, self._prefix + key_of(token, ""))):
+                self._s3.remove(self._bucket, found.key)
 
     def listing(self) -> Iterator[Listed]:
         for found in self._s3.objects(self._bucket, self._prefix):
