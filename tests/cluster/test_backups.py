@@ -5,6 +5,11 @@ import sys
 import pytest
 
 import regionseek
+from regionseek_core.catalog import copying
+from regionseek_services.ingestion.sweeper import Sweeper
+from regionseek_services.settings import Settings
+from regionseek_services.wiring import backups
+from regionseek_services.wiring.embedded import open_storage
 from tests.pictures import fill, picture
 
 
@@ -55,3 +60,26 @@ def test_a_backup_of_either_mode_restores_into_an_empty_installation_of_the_othe
         assert store.get_collection("photos").get_session(session.id).judgements == {"2": True}
         store.get_collection("photos").reindex("classic-firm")
         assert store.get_collection("photos").wait(timeout=120).ready == 110
+
+
+@pytest.fixture
+def backup(tmp_path):
+    with regionseek.open(tmp_path / "first") as store:
+        fill(store.create_collection("photos", "classic-drm"), 3)
+    assert backups.back_up(tmp_path / "first", tmp_path / "backup") == (3, 0)
+    return tmp_path / "backup"
+
+
+def test_a_backup_that_was_copied_in_part_is_restored_and_reported(backup, tmp_path):
+    next(backup.rglob("*.preview.jpg")).unlink()
+    restoring = command("restore", backup, "--store", tmp_path / "last")
+    assert (restoring.returncode, restoring.stdout) == (1, "3 images restored\n")
+    assert "pictures of 1 of them are missing from the backup" in restoring.stderr
+
+
+def test_a_running_sweeper_leaves_the_blobs_of_a_long_restore_alone(backup, tmp_path, monkeypatch):
+    sweeper, is_counted = Sweeper(open_storage(tmp_path / "last", Settings())), copying.count_shown
+    monkeypatch.setattr(copying, "count_shown", lambda *given: sweeper.remove_orphans(-1) or is_counted(*given))
+    backups.restore(backup, tmp_path / "last")
+    with regionseek.open(tmp_path / "last") as store:
+        assert all(store.get_collection("photos").preview(str(n)) for n in range(3))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from regionseek.cli import options as shared
+from regionseek_core.errors import FailedPrecondition
 
 SERVICES = ("gateway", "ingestion", "indexing", "clustering", "matching", "prediction", "worker")
 
@@ -43,13 +44,22 @@ def _migrate(options: argparse.Namespace) -> None:
 def _backup(options: argparse.Namespace) -> None:
     from regionseek_services.wiring import backups
 
-    print(f"{backups.back_up(_place(options), options.folder):,} images backed up")
+    _report(*backups.back_up(_place(options), options.folder), "backed up", "store")
 
 
 def _restore(options: argparse.Namespace) -> None:
     from regionseek_services.wiring import backups
 
-    print(f"{backups.restore(options.folder, _place(options)):,} images restored")
+    _report(*backups.restore(options.folder, _place(options)), "restored", "backup")
+
+
+def _report(images: int, without_pictures: int, done: str, source: str) -> None:
+    print(f"{images:,} images {done}")
+    if without_pictures:
+        raise FailedPrecondition(
+            f"The stored pictures of {without_pictures:,} of them are missing from the {source}. Check that its blobs "
+            "are all there, or add those images again."
+        )
 
 
 def _place(options: argparse.Namespace) -> Path | None:

@@ -82,10 +82,11 @@ class Sweeper:
         return True
 
     def _remove_unreferenced(self, tokens: set[str]) -> bool:
-        """False while a backup runs, since the catalog that it copies may still reference them."""
+        """False while a backup runs, whose catalog may still reference them, or a restore, whose catalog soon will."""
         with self._catalog.read() as db:
+            paused = duties.is_held(db, duties.BACKUP)
             tokens = garbage.unreferenced(db, tokens)
-            if duties.is_held(db, duties.BACKUP):
+            if paused or duties.is_held(db, duties.BACKUP):  # a restore may have just ended, or a backup begun
                 return False
         self._backing.blobs.remove(tokens)
         return True

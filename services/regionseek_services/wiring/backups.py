@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from regionseek_core.catalog import copying, duties, garbage
 from regionseek_core.errors import AlreadyExists, Error, FailedPrecondition, NotFound
@@ -19,51 +20,60 @@ from regionseek_services.wiring.embedded import open_storage
 _HOLD_SECONDS = 120.0
 
 
-def back_up(store: Path | None, folder: Path) -> int:
-    """From a store's folder, or with None from the cluster. Returns the number of images."""
+class Copied(NamedTuple):
+    images: int
+    without_pictures: int  # their blobs were missing from the source
+
+
+def back_up(store: Path | None, folder: Path) -> Copied:
+    """From a store's folder, or with None from the cluster."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise AlreadyExists(f"{folder} is not an empty folder. Name a new one for the backup.")
-    source = _open(store, must_exist=True)
     # The catalog moves into place last, so that half a backup is never taken for a store.
     partial = folder / "partial"
     try:
-        with _sweeper_paused(source):
-            count = _copy(source, _open(partial))
+        with _opened(store, must_exist=True) as source, _sweeper_paused(source), _opened(partial) as target:
+            copied = _copy(source, target)
         for name in ("blobs", OPENING_LOCK, CATALOG_FILE):
             if (partial / name).exists():
                 (partial / name).rename(folder / name)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    return count
+    return copied
 
 
-def restore(folder: Path, store: Path | None) -> int:
-    return _copy(_open(folder, must_exist=True), _open(store))
+def restore(folder: Path, store: Path | None) -> Copied:
+    # The blobs come before their rows, and a running service would take them for orphans.
+    with _opened(folder, must_exist=True) as source, _opened(store) as target, _sweeper_paused(target):
+        return _copy(source, target)
 
 
-def _open(store: Path | None, must_exist: bool = False) -> Backing:
-    if store is None:
-        return connect_storage(Settings.load())
-    if must_exist and not (store / CATALOG_FILE).exists():
+@contextmanager
+def _opened(store: Path | None, must_exist: bool = False) -> Iterator[Backing]:
+    if store and must_exist and not (store / CATALOG_FILE).exists():
         raise NotFound(f"There is no store or finished backup in {store}.")
-    return open_storage(store.absolute(), Settings.load())
+    backing = open_storage(store.absolute(), Settings.load()) if store else connect_storage(Settings.load())
+    with closing(backing.catalog):
+        yield backing
 
 
-def _copy(source: Backing, target: Backing) -> int:
-    with closing(target.catalog), source.catalog.frozen() as moment:
+def _copy(source: Backing, target: Backing) -> Copied:
+    with source.catalog.frozen() as moment:
         with target.catalog.read() as db:
             if not copying.is_empty(db):
                 raise FailedPrecondition(
                     "The store to restore into has collections or keys. Restore into an empty one."
                 )
         listing = (blob for blob in source.blobs.listing() if not blob.kind.endswith((blobs.SNAPSHOT, blobs.PARTIAL)))
+        missing = copying.count_shown(moment)
         while some := list(islice(listing, garbage.BATCH)):
             unwanted = garbage.unreferenced(moment, {blob.token for blob in some})
             for token, kind, _ in some:
                 if token not in unwanted:
                     target.blobs.put(token, kind, source.blobs.get(token, kind))
+            missing -= copying.count_shown(moment, {blob.token for blob in some if blob.kind == blobs.PREVIEW})
         with target.catalog.write() as tx:
-            return copying.copy_rows(moment, tx)
+            return Copied(copying.copy_rows(moment, tx), missing)
 
 
 @contextmanager
@@ -80,7 +90,9 @@ def _sweeper_paused(backing: Backing) -> Iterator[None]:
                 hold()
 
     if not hold():
-        raise FailedPrecondition(f"Another backup is running, or was killed in the last {_HOLD_SECONDS:g} seconds.")
+        raise FailedPrecondition(
+            f"Another backup or restore is running, or was killed in the last {_HOLD_SECONDS:g} seconds."
+        )
     holder = threading.Thread(target=keep_holding, name="regionseek-backup", daemon=True)
     holder.start()
     try:

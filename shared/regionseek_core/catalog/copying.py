@@ -1,5 +1,7 @@
 """Copying one catalog's rows into another, of either database."""
 
+from collections.abc import Collection
+
 from sqlalchemy import Connection, func, insert, select, text, tuple_
 
 from regionseek_core.catalog import schema
@@ -11,6 +13,13 @@ _LEFT_BEHIND = (schema.installation, schema.snapshots, schema.garbage, schema.du
 
 def is_empty(db: Connection) -> bool:
     return not any(db.execute(select(table).limit(1)).first() for table in (schema.collections, schema.keys))
+
+
+def count_shown(db: Connection, tokens: Collection[str] | None = None) -> int:
+    """The revisions that images show: all, or those among these tokens."""
+    shown = schema.images.c.shown
+    query = select(func.count(shown.distinct()))
+    return db.execute(query if tokens is None else query.where(shown.in_(tokens))).scalar_one()
 
 
 def copy_rows(source: Connection, tx: Connection) -> int:
