@@ -10,15 +10,15 @@ errors, and are listed with the others.
 import argparse
 import json
 import random
-import tarfile
 import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from io import BytesIO
-from itertools import combinations
+from itertools import combinations, islice
 from pathlib import Path
 
+from labelled_sets import photos_in
 from PIL import Image
 
 import regionseek
@@ -43,13 +43,11 @@ def copy_of(data: bytes, kind: str, chance: random.Random) -> bytes:
 
 def with_copies(archive: Path, photos: int | None) -> Iterator[tuple[str, bytes]]:
     """Ids are `photo/kind`."""
-    with tarfile.open(archive) as tar:
-        for member in sorted(filter(tarfile.TarInfo.isfile, tar), key=lambda member: member.name)[:photos]:
-            if member.name.startswith("images/") and (file := tar.extractfile(member)):
-                name, data, chance = Path(member.name).name, file.read(), random.Random(member.name)
-                yield f"{name}/original", data
-                for kind in chance.sample(KINDS, chance.randint(1, 3)) if chance.random() < 1 / 3 else ():
-                    yield f"{name}/{kind}", copy_of(data, kind, chance)
+    for name, data, _ in islice(photos_in(archive), photos):
+        chance = random.Random(f"images/{name}")
+        yield f"{name}/original", data
+        for kind in chance.sample(KINDS, chance.randint(1, 3)) if chance.random() < 1 / 3 else ():
+            yield f"{name}/{kind}", copy_of(data, kind, chance)
 
 
 def pairs(groups: list[list[str]]) -> set[tuple[str, str]]:

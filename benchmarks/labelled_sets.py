@@ -6,6 +6,7 @@ An object has a `label`, a `box` in fractions of the image, and `difficult`.
 import hashlib
 import json
 import tarfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,20 @@ CACHE = Path(__file__).parent.parent / ".cache/benchmarks"
 Objects = dict[str, list[dict[str, Any]]]
 
 
-def unpack(archive: Path, home: Path = CACHE) -> tuple[Path, Objects]:
-    """The folder of its images, under names that say nothing of their labels, and each one's objects."""
+def photos_in(archive: Path) -> Iterator[tuple[str, bytes, list[dict[str, Any]]]]:
+    """Each one's name, bytes and objects."""
+    with tarfile.open(archive) as tar:
+        for name, objects in json.load(tar.extractfile("labels.json")).items():
+            yield name, tar.extractfile(f"images/{name}").read(), objects
+
+
+def unpack(archive: Path, home: Path = CACHE, keep_names: bool = False) -> tuple[Path, Objects]:
+    """The folder of its images, by default under names that say nothing of their labels, and each one's objects."""
     folder, objects = home / archive.stem / "images", {}
     folder.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(archive) as tar:
-        for name, found in json.load(tar.extractfile("labels.json")).items():
-            path = folder / (hashlib.sha256(name.encode()).hexdigest()[:12] + ".jpg")
-            if not path.exists():
-                path.write_bytes(tar.extractfile(f"images/{name}").read())
-            objects[path.name] = found
+    for name, data, found in photos_in(archive):
+        path = folder / (name if keep_names else hashlib.sha256(name.encode()).hexdigest()[:12] + ".jpg")
+        if not path.exists():
+            path.write_bytes(data)
+        objects[path.name] = found
     return folder, objects

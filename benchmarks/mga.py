@@ -3,12 +3,11 @@
     python benchmarks/mga.py corel1k.tar corel5k.tar    # classic-firm regions, at 2,400 evaluations
     python benchmarks/mga.py voc.tar --recall           # dinov2 regions, at the default effort
 
-Each archive holds photos under images/. If they have too few regions, crops of them supply the rest.
+Each archive holds images/ and labels.json. If they have too few regions, crops of them supply the rest.
 """
 
 import argparse
 import json
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +18,7 @@ from pathlib import Path
 import cma
 import faiss
 import numpy as np
+from labelled_sets import photos_in
 from PIL.Image import Image
 from threadpoolctl import threadpool_limits
 
@@ -49,11 +49,9 @@ Figures = dict[str, dict[str, float]]
 def pictures(archives: Sequence[Path]) -> Iterator[Image]:
     for view in VIEWS:
         for archive in archives:
-            with tarfile.open(archive) as tar:
-                for member in tar:
-                    if member.name.startswith("images/") and (file := tar.extractfile(member)):
-                        image = decode(file.read()).image
-                        yield image.crop(tuple(np.multiply(view, image.size * 2)))
+            for _, data, _ in photos_in(archive):
+                image = decode(data).image
+                yield image.crop(tuple(np.multiply(view, image.size * 2)))
 
 
 def describe(archives: Sequence[Path], profile: str, regions: int) -> FeatureTable:

@@ -10,7 +10,6 @@ Each archive holds images/ and labels.json. The figures are printed as JSON, pro
 import argparse
 import json
 import random
-import tarfile
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,6 +20,7 @@ from statistics import fmean
 import mga
 import numpy as np
 import papers_speed
+from labelled_sets import unpack
 
 import regionseek
 from regionseek.cli.output import progress
@@ -39,7 +39,9 @@ LOGGED_SESSIONS, TARGETS, MAX_ROUNDS = 200, 100, 8  # together they fill DRM's l
 
 class Dataset:
     def __init__(self, archive: Path, scratch: Path, store: regionseek.Store) -> None:
-        self.folder, self.labels = unpack(archive, scratch)
+        (self.folder, objects), self.labels = unpack(archive, scratch, keep_names=True), Labels()
+        for image, found in objects.items():
+            self.labels.add(image, found[0]["label"])
         self.bed = cache(lambda profile: self._index(store, profile))
 
     def _index(self, store: regionseek.Store, profile: str) -> Testbed:
@@ -49,15 +51,6 @@ class Dataset:
 
     def run(self, system: System, protocol: Protocol) -> list[Sequence[Outcome]]:
         return run_system(self.bed(system.profile), system, protocol, self.labels, progress)
-
-
-def unpack(archive: Path, scratch: Path) -> tuple[Path, Labels]:
-    with tarfile.open(archive) as tar:
-        tar.extractall(scratch, filter="data")
-    labels = Labels()
-    for image, objects in json.loads((scratch / "labels.json").read_text()).items():
-        labels.add(image, objects[0]["label"])
-    return scratch / "images", labels
 
 
 def compare(data: Dataset, systems: Sequence[System], protocol: Protocol) -> dict:

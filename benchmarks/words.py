@@ -14,13 +14,13 @@ feedback    three pages of 20 are judged, and the images not yet judged are scor
 
 import argparse
 import json
-import tarfile
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from labelled_sets import photos_in
 from quality_tasks import DEPTH, PAGE, average_precision
 
 import regionseek
@@ -66,20 +66,15 @@ def main() -> None:
     parser.add_argument("archive", type=Path)
     parser.add_argument("--store", type=Path, help="keep the indexed collection here between runs")
     options = parser.parse_args()
-    with (
-        tarfile.open(options.archive) as tar,
-        tempfile.TemporaryDirectory() as scratch,
-        regionseek.open(options.store or scratch) as store,
-    ):
-        labels = json.load(tar.extractfile("labels.json"))
+    with tempfile.TemporaryDirectory() as scratch, regionseek.open(options.store or scratch) as store:
         collection = store.create_collection(f"{options.archive.stem}-siglip2", "siglip2", exist_ok=True)
         known = {image.id for state in ("ready", "pending") for image in collection.list(state)}
-        missing = (name for name in labels if name not in known)
-        collection.add_many({"id": name, "image": tar.extractfile(f"images/{name}").read()} for name in missing)
+        photos = photos_in(options.archive)
+        collection.add_many({"id": name, "image": data} for name, data, _ in photos if name not in known)
         collection.wait()
         boxes: dict[str, Boxes] = defaultdict(lambda: defaultdict(list))
         difficult = defaultdict(set)
-        for name, things in labels.items():
+        for name, _, things in photos_in(options.archive):
             for thing in things:
                 if thing["difficult"]:
                     difficult[thing["label"]].add(name)
