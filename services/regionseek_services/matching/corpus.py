@@ -29,6 +29,7 @@ class ShardedCorpus:
         self._codebook = backing.codebook(collection.key, collection.codebook)
         wheres = [where for where in (call.current().caller.where, search.where) if where.fields]
         self._terms = {"filters": wheres, "excluded_keys": excluded, "exhaustive": search.exhaustive}
+        self._nearest: dict[tuple[bytes, int], Neighbours | None] = {}
 
     @property
     def space(self) -> Space:
@@ -38,8 +39,11 @@ class ShardedCorpus:
         return self._backing.background(self.collection.key, self.collection.codebook)
 
     def nearest(self, target: Target, limit: int) -> Neighbours | None:
-        found = self.rank(wire.pack_target(target), 0, limit, with_features=True)
-        return neighbours(found) if found else None
+        packed = wire.pack_target(target)
+        if (question := (packed.SerializeToString(deterministic=True), limit)) not in self._nearest:
+            found = self.rank(packed, 0, limit, with_features=True)
+            self._nearest[question] = neighbours(found) if found else None
+        return self._nearest[question]
 
     def term_frequencies(self) -> tuple[int, Ints]:
         counts = self._shards.ask(self.collection, lambda shard, view: wire.unpack(shard.CountTerms(view)))

@@ -72,7 +72,10 @@ class Corpus(Protocol):
         """A fixed random sample of images; None until the collection is large enough for a codebook."""
 
     def nearest(self, target: Target, limit: int) -> Neighbours | None:
-        """The best images that pass the filter, the query image and judged images aside; None if there is none."""
+        """The best images that pass the filter, the query image and judged images aside; None if there is none.
+
+        Asking the same again costs nothing.
+        """
 
     def term_frequencies(self) -> tuple[int, Ints]:
         """The number of images, and for each term (its index) how many hold it. Terms past the end are in none."""

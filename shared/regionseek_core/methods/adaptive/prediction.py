@@ -6,7 +6,7 @@ import numpy as np
 
 from regionseek_core.codebook.space import Space, unit
 from regionseek_core.features import Arrays, FeatureTable, Floats, grouped, within
-from regionseek_core.methods.adaptive.expansion import unexpanded
+from regionseek_core.methods.adaptive.expansion import NEIGHBOURS, unexpanded
 from regionseek_core.methods.adaptive.feedback import lessons, scorer_of
 from regionseek_core.methods.adaptive.learning import Bags, Lesson
 from regionseek_core.methods.adaptive.matching import matches
@@ -37,8 +37,8 @@ class LessonPredictor:
             trace["unwanted"] = inquiry.unwanted
         if inquiry.kind == "whole" and not inquiry.judgements:
             plain = unexpanded(inquiry.query)
-            if hits := corpus.nearest(plain.target(plain.shares), _FIRST_HITS):
-                trace |= grouped(hits=_arrays(hits.table))
+            if hits := corpus.nearest(plain.target(plain.shares), NEIGHBOURS):  # as expansion has just asked
+                trace |= grouped(hits=_arrays(hits.table.take(np.arange(hits.table.rows)[:_FIRST_HITS])))
         return trace
 
     def record(self, inquiry: Inquiry, corpus: Corpus) -> Arrays | None:
