@@ -1,6 +1,6 @@
 """Drive a real cluster through seeded operations and faults, comparing it with a model. Prints JSON.
 
-python -m tests.faults.run [OPERATIONS [FAULTS [SEED]]]
+python -m tests.faults.run [OPERATIONS [FAULTS [SEED [PROFILE]]]]
 """
 
 import json
@@ -17,7 +17,7 @@ from tests.faults.faults import Faults
 from tests.faults.model import Driver
 
 SETTINGS = {
-    "PROFILES": "classic-drm",
+    "EXACT_BELOW": "0",
     "WORKERS": "1",
     "LEASE_SECONDS": "4",
     "PURGE_SECONDS": "60",
@@ -27,12 +27,12 @@ _IDS = 400
 _WARM_UP = 200
 
 
-def run(servers, folder, operations, fault_count, seed):
+def run(servers, folder, operations, fault_count, seed, profile):
     variables = servers.installation(f"faults{seed}") | {
-        f"REGIONSEEK_{name}": value for name, value in SETTINGS.items()
+        f"REGIONSEEK_{name}": value for name, value in (SETTINGS | {"PROFILES": profile}).items()
     }
     with Cluster(folder, variables, shards=2) as cluster, regionseek.connect(cluster.address, timeout=20) as store:
-        photos, began = store.create_collection("photos", "classic-drm"), time.monotonic()
+        photos, began = store.create_collection("photos", profile), time.monotonic()
         driver, faults = Driver(photos, seed, _IDS), Faults(servers, cluster, photos, seed)
         for _ in range(_WARM_UP):
             driver.add()
@@ -73,7 +73,7 @@ def run(servers, folder, operations, fault_count, seed):
 
 
 if __name__ == "__main__":
-    numbers = [*map(int, sys.argv[1:]), *[10_000, 104, 1][len(sys.argv) - 1 :]]
+    *numbers, chosen = [*sys.argv[1:], *[10_000, 104, 1, "dinov2"][len(sys.argv) - 1 :]]
     with temporary_servers() as running:
         print(f"Logs are in {running.folder}", file=sys.stderr)
-        print(json.dumps(run(running, running.folder, *numbers)))
+        print(json.dumps(run(running, running.folder, *map(int, numbers), chosen)))
