@@ -16,7 +16,7 @@ WEIGHTS = ModelFile(
     "model.safetensors",
     "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7",
 )
-GRAPH = "dinov2-0d9846e-1"
+GRAPH = "dinov2-0d9846e-2"
 PATCH = 14  # pixels
 TRAINED_GRID = 37  # patches a side in the learned position table
 SPECIAL_TOKENS = 5  # the class token and four registers

@@ -13,7 +13,9 @@ from regionseek_core.models.transformer import Block, attend, embed_patches, fee
 LAYERS, HEADS, WIDTH, EPSILON = 12, 6, 384, 1e-6
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
-EXACT = {4: frozenset({"narrow"})}  # by layer; quantizing this one too wrecks the output
+# Quantized, the first layer would turn the tokens of a drawing by 40 degrees, and double the error for a photo.
+EXACT = {0: frozenset({"widen", "narrow"})}
+LOUD = {4: (603, 735, 995, 1337, 1463)}  # by layer; they reach 90 where the others stay under 6
 
 
 def _affine(weights: Arrays, name: str) -> Affine:
@@ -40,6 +42,7 @@ def _block(weights: Arrays, number: int) -> Block:
         heads=HEADS,
         epsilon=EPSILON,
         exact=EXACT.get(number, frozenset()),
+        loud=LOUD.get(number, ()),
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regionseek_core.features import Floats
 from regionseek_core.models.graph import Affine, Graph, Value
@@ -22,6 +23,7 @@ class Block:
     epsilon: float
     activation: str = "Gelu"  # or "FastGelu", the tanh form
     exact: frozenset[str] = frozenset()  # layers whose inputs have outliers that 8 bits cannot hold
+    loud: tuple[int, ...] = ()  # the wide channels that have such outliers, where only a few do
 
 
 def attend(graph: Graph, tokens: Value, block: Block, *, quantized: bool) -> Value:
@@ -36,12 +38,18 @@ def attend(graph: Graph, tokens: Value, block: Block, *, quantized: bool) -> Val
 
 def feed(graph: Graph, tokens: Value, block: Block, *, quantized: bool) -> Value:
     normed = graph.normalize(tokens, block.feed_norm, block.epsilon)
-    wide = graph.op(
-        block.activation, graph.linear(normed, block.widen, quantized=quantized and "widen" not in block.exact)
-    )
-    return graph.op(
-        "Add", tokens, graph.linear(wide, block.narrow, quantized=quantized and "narrow" not in block.exact)
-    )
+
+    def through(channels: NDArray[np.bool_], bias: Floats, quantized: bool) -> Value:
+        widen = Affine(block.widen.weight[channels], block.widen.bias[channels])
+        wide = graph.op(
+            block.activation, graph.linear(normed, widen, quantized=quantized and "widen" not in block.exact)
+        )
+        narrow = Affine(block.narrow.weight[:, channels], bias)
+        return graph.linear(wide, narrow, quantized=quantized and "narrow" not in block.exact)
+
+    loud = np.isin(np.arange(len(block.widen.bias)), block.loud)
+    tokens = graph.op("Add", tokens, through(~loud, block.narrow.bias, quantized))
+    return graph.op("Add", tokens, through(loud, 0 * block.narrow.bias, False)) if block.loud else tokens
 
 
 def embed_patches(graph: Graph, pixels: Value, projection: Affine, mean: Floats, deviation: Floats) -> Value:

@@ -19,7 +19,7 @@ from regionseek_core.profiles.token_regions import (
     patch_grid,
 )
 
-PATCHES = 308  # as many as keep ingest at 2.5 times the speed of PyTorch on 256
+PATCHES = 340  # as many as keep ingest at 2.5 times the speed of PyTorch on 256
 REGIONS = 16
 CONTEXT = 0.2  # attention mixes the whole picture into every token; this much of their mean is taken out of a region
 MEAN_TOKEN = 0.6  # its length in the scene vector, against the class token's 1

@@ -1,6 +1,7 @@
 """The real weights."""
 
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from regionseek_core.models import dinov2, dinov2_graph
 from regionseek_core.profiles.dinov2 import DINOV2, REGIONS
 from regionseek_core.profiles.profile import ModelOptions
 from regionseek_services.settings import Settings
+from tests.pictures import picture as drawing
 from tools.sample_photos import photo
 
 OPTIONS = ModelOptions(Settings.load().cache, device="cpu")
@@ -49,6 +51,15 @@ def test_vectors_do_not_depend_on_what_else_is_running(describer):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(vectors, PHOTOS)) == list(map(vectors, PHOTOS))
+
+
+def test_quantizing_changes_neither_a_photo_nor_a_drawing_much(tmp_path, monkeypatch):
+    quantized, build = dinov2.Dinov2(OPTIONS), dinov2_graph.build
+    monkeypatch.setattr(dinov2_graph, "build", lambda file, **_: build(file, quantized=False))
+    exact = dinov2.Dinov2(ModelOptions(tmp_path, device="cpu"))
+    for picture, least in ((photo("coffee"), 0.985), (Image.open(BytesIO(drawing(size=(300, 220)))), 0.93)):
+        ours, theirs = (unit(model.look(picture, 16, 21)[1]) for model in (quantized, exact))
+        assert (ours * theirs).sum(axis=-1).mean() > least
 
 
 @pytest.mark.reference
