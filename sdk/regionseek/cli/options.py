@@ -1,6 +1,8 @@
 """The options that commands share, and the store and collection that they name."""
 
 import argparse
+import atexit
+import gc
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -19,6 +21,7 @@ else:
 
 Run = Callable[[argparse.Namespace], int | None]
 DEFAULT_STORE, DEFAULT_COLLECTION = "regionseek-data", "photos"
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def command(commands: Commands, name: str, summary: str, run: Run) -> argparse.ArgumentParser:
@@ -69,7 +72,12 @@ def open_store(options: argparse.Namespace, create: bool = False, work: bool = F
         raise NotFound(
             f"There is no store in {folder}. Run `regionseek add FOLDER` first, or give --store or --server."
         )
-    return regionseek.open(folder) if work else regionseek.open(folder, workers=0)
+    if work:
+        return regionseek.open(folder)
+    # Such a command mostly loads libraries, whose objects the collector would go through many times, and at the exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    return regionseek.open(folder, workers=0)
 
 
 def collection_name(store: regionseek.Store, options: argparse.Namespace) -> str:
