@@ -54,7 +54,7 @@ class FolderSync:
             stored = known.get(image_id)
             if not _is_unicode(image_id):
                 report.failed[image_id] = "Its name is not valid UTF-8. Rename it."
-            elif stored is None or stored.fingerprint != fingerprint:
+            elif stored is None or stored.fingerprint != fingerprint or stored.unread:
                 changed.append(name)
             elif stored.state == v1.IMAGE_STATE_PENDING:
                 report.added.append(image_id)

@@ -183,3 +183,16 @@ def test_wait_says_so_when_a_shard_cannot_take_its_codebook(opened, monkeypatch)
     monkeypatch.setattr(snapshot_parts, "write", fail)
     with pytest.raises(regionseek.FailedPrecondition, match="no room"):
         fill(opened(), 110)
+
+
+def test_files_that_were_unplugged_before_their_turn_are_indexed_when_they_return(opened, tmp_path):
+    (folder := tmp_path / "drive").mkdir()
+    (folder / "a.png").write_bytes(picture())
+    (folder / "broken.png").write_bytes(picture()[:60])
+    opened(workers=0).add_folder(folder)
+    folder.rename(tmp_path / "away")
+    assert (photos := opened()).wait(timeout=60).failed == 2
+    (tmp_path / "away").rename(folder)
+    assert photos.add_folder(folder, again=False).added == ["a.png", "broken.png"]
+    assert ids(photos.wait(timeout=60).failures) == ["broken.png"]
+    assert photos.add_folder(folder, again=False).added == []

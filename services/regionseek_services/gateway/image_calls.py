@@ -48,8 +48,11 @@ class ImageCalls:
         response = v1.ListFingerprintsResponse(
             next_page_token=page_token(rows[-1].id) if len(rows) == _FINGERPRINT_PAGE else ""
         )
-        for image_id, fingerprint, state in rows:
-            response.fingerprints.add(id=image_id, fingerprint=fingerprint, state=images.STATES.get(state))
+        for image_id, fingerprint, state, error in rows:
+            unread = error.startswith(images.UNREAD)
+            response.fingerprints.add(
+                id=image_id, fingerprint=fingerprint, state=images.STATES.get(state), unread=unread
+            )
         return response
 
     def GetRendition(self, request: v1.GetRenditionRequest) -> v1.Rendition:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from regionseek_core.catalog.images import UNREAD
 from regionseek_core.errors import FailedPrecondition, NotFound, PermissionDenied, UnreadableImage
 from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
 from regionseek_core.storage.blobs import ORIGINAL
@@ -37,6 +38,6 @@ def read(backing: Backing, location: str, revision: str) -> bytes:
             return backing.s3.get(bucket, key, most)
         return backing.blobs.get(revision, ORIGINAL)
     except OSError as error:
-        raise UnreadableImage(f"The file cannot be read: {error.strerror}.") from error
+        raise UnreadableImage(f"{UNREAD}: {error.strerror}.") from error
     except (NotFound, PermissionDenied, FailedPrecondition) as error:
         raise UnreadableImage(str(error)) from error

@@ -17,6 +17,7 @@ from regionseek_core.limits import check_id
 ImageRow = AnyRow
 PENDING, READY, FAILED, DELETED = "pending", "ready", "failed", "deleted"
 STATES = {PENDING: v1.IMAGE_STATE_PENDING, READY: v1.IMAGE_STATE_READY, FAILED: v1.IMAGE_STATE_FAILED}
+UNREAD = "The file cannot be read"  # begins the error of an image whose bytes were out of reach
 
 _WITH_FEATURES = images.outerjoin(features, features.c.image == images.c.key)
 _NAMED = (images.c.collection == bindparam("collection"), images.c.id.in_(bindparam("ids", expanding=True)))
@@ -95,7 +96,7 @@ def fingerprints(
     db: Connection, collection: str, origin: str, where: Filter, after: str, limit: int
 ) -> Sequence[ImageRow]:
     chosen = (images.c.collection == collection, images.c.origin == origin, passing(collection, where, by_image=True))
-    query = select(*images.c["id", "fingerprint", "state"]).where(*chosen, images.c.id > after)
+    query = select(*images.c["id", "fingerprint", "state", "error"]).where(*chosen, images.c.id > after)
     return db.execute(query.order_by(images.c.id).limit(limit)).all()
 
 

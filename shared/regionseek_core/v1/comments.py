@@ -36,6 +36,7 @@ COMMENTS = {
     'ListImagesResponse.next_page_token': 'Empty on the last page.',
     'CountImagesRequest.state': 'Unspecified: ready images.',
     'Fingerprint.state': 'Unspecified: the image was deleted by hand while its file stayed.',
+    'Fingerprint.unread': 'It failed because its file could not be read, as when a drive was unplugged, so another try may succeed.',
     'DeleteImagesRequest.ids': 'At most 1,000. Give either these or a filter.',
     'DeleteImagesRequest.version': 'Remembered even for an unknown id, so that a late add cannot undo the delete.',
     'DeleteImagesRequest.origin': 'The files have left this folder: delete only images that came from it.',

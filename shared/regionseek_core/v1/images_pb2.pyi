@@ -192,14 +192,16 @@ class ListFingerprintsRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., origin: _Optional[str] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class Fingerprint(_message.Message):
-    __slots__ = ("id", "fingerprint", "state")
+    __slots__ = ("id", "fingerprint", "state", "unread")
     ID_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    UNREAD_FIELD_NUMBER: _ClassVar[int]
     id: str
     fingerprint: str
     state: ImageState
-    def __init__(self, id: _Optional[str] = ..., fingerprint: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ...) -> None: ...
+    unread: bool
+    def __init__(self, id: _Optional[str] = ..., fingerprint: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., unread: _Optional[bool] = ...) -> None: ...
 
 class ListFingerprintsResponse(_message.Message):
     __slots__ = ("fingerprints", "next_page_token")
