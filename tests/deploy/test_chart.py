@@ -3,7 +3,7 @@ from pathlib import PurePath
 
 import pytest
 
-from regionseek.cli.operate import SERVICES
+from regionseek.cli.cluster import SERVICES
 from regionseek_services.settings import PREFIX
 from tests.deploy.chart import CHART, DEFAULTS, EVERYTHING, helm, of_kind, pods, render
 from tests.deploy.program import KNOWN, addresses, image_instruction, image_variables, settings_of

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from deploy.local.programs import install
+from regionseek.cli.cluster import SERVICES
 from regionseek.cli.main import parser
-from regionseek.cli.operate import SERVICES
 from tests.deploy.chart import CHART, ROOT
 from tests.deploy.program import addresses, image_instruction, settings_of
 

@@ -1,19 +1,17 @@
-"""Logs, metrics and traces of the requests that come in over a network."""
+"""Running each request that comes in over a network under a log line, metrics and a span."""
 
-import json
 import logging
 import re
-import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import UTC, datetime
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from prometheus_client import Counter, Histogram
 
-from regionseek_core.errors import Error, InvalidArgument
+from regionseek_core.errors import Error
 from regionseek_core.rpc import call
+from regionseek_services.runtime.tracing import Traces
 from regionseek_services.settings import Settings
 
 _REQUESTS = Counter("regionseek_requests", "Requests answered", ["method", "status"])
@@ -27,38 +25,10 @@ _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _log = logging.getLogger("regionseek.requests")
 
 
-class _JsonLines(logging.Formatter):
-    def __init__(self, service: str) -> None:
-        super().__init__()
-        self._service = service
-
-    def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname,
-            "service": self._service,
-            "message": record.getMessage(),
-            "request_id": call.current().request_id or None,
-            "exception": self.formatException(record.exc_info) if record.exc_info else None,
-        } | getattr(record, "fields", {})
-        return json.dumps({name: value for name, value in line.items() if value is not None})
-
-
-def log_as_json(service: str, settings: Settings) -> None:
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_JsonLines(service))
-    logging.basicConfig(
-        level=max(logging.WARNING, logging.getLevelName(settings.log_level)), handlers=[handler], force=True
-    )
-    for package in ("regionseek", "regionseek_services", "regionseek_core"):
-        logging.getLogger(package).setLevel(settings.log_level)
-    logging.captureWarnings(True)
-
-
 class Observer:
     def __init__(self, service: str, settings: Settings) -> None:
         self._settings = settings
-        self._traces = _Traces(service, settings.otlp_endpoint) if settings.otlp_endpoint else None
+        self._traces = Traces(service, settings.otlp_endpoint) if settings.otlp_endpoint else None
 
     @contextmanager
     def request(self, method: str, headers: Mapping[str, Any], seconds: float | None = None) -> Iterator[None]:
@@ -94,30 +64,3 @@ class Observer:
     def close(self) -> None:
         if self._traces:
             self._traces.provider.shutdown()
-
-
-class _Traces:
-    def __init__(self, service: str, endpoint: str) -> None:
-        try:
-            from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
-            from opentelemetry.sdk.resources import Resource
-            from opentelemetry.sdk.trace import TracerProvider
-            from opentelemetry.sdk.trace.export import BatchSpanProcessor
-            from opentelemetry.trace import SpanKind
-            from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
-        except ImportError:
-            raise InvalidArgument(
-                "REGIONSEEK_OTLP_ENDPOINT needs RegionSeek installed with its `traces` extra."
-            ) from None
-        self.provider = TracerProvider(resource=Resource.create({"service.name": f"regionseek-{service}"}))
-        self.provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint)))
-        self._tracer, self._kind = self.provider.get_tracer("regionseek"), SpanKind.SERVER
-        self._propagator = TraceContextTextMapPropagator()
-
-    def span(self, method: str, headers: Mapping[str, Any]) -> AbstractContextManager[Any]:
-        return self._tracer.start_as_current_span(method, self._propagator.extract(headers), self._kind)
-
-    def headers(self) -> dict[str, str]:
-        headers: dict[str, str] = {}
-        self._propagator.inject(headers)
-        return headers

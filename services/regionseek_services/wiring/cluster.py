@@ -21,8 +21,9 @@ from regionseek_services.runtime import monitor, tidying
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.backing import Backing, object_storage
 from regionseek_services.runtime.grpc_server import GrpcServer
+from regionseek_services.runtime.json_log import log_as_json
 from regionseek_services.runtime.lifetime import stop_on_signals
-from regionseek_services.runtime.observing import Observer, log_as_json
+from regionseek_services.runtime.observing import Observer
 from regionseek_services.runtime.peers import Peers
 from regionseek_services.settings import Settings
 from regionseek_services.wiring.doors import open_doors

@@ -1,4 +1,4 @@
-"""The operator's commands: `run`, `migrate`, `backup` and `restore`."""
+"""`regionseek backup` and `regionseek restore`."""
 
 import argparse
 from pathlib import Path
@@ -6,15 +6,8 @@ from pathlib import Path
 from regionseek.cli import options as shared
 from regionseek_core.errors import FailedPrecondition
 
-SERVICES = ("gateway", "ingestion", "indexing", "clustering", "matching", "prediction", "worker")
-
 
 def register(commands: shared.Commands) -> None:
-    parser = shared.command(
-        commands, "run", "run one of the cluster's services, set up by REGIONSEEK_* variables", _run
-    )
-    parser.add_argument("service", choices=SERVICES, help="the worker is Celery's, and learns codebooks")
-    shared.command(commands, "migrate", "create or upgrade the cluster's catalog and bucket", _migrate)
     for name, summary, run in (
         ("backup", "copy a store, even while it is in use, into a new folder", _backup),
         ("restore", "copy a backup into an empty store", _restore),
@@ -24,21 +17,6 @@ def register(commands: shared.Commands) -> None:
         place = parser.add_mutually_exclusive_group()
         shared.add_store_option(place)
         place.add_argument("--cluster", action="store_true", help="the storage that the REGIONSEEK_* variables name")
-
-
-def _run(options: argparse.Namespace) -> None:
-    from regionseek_services.settings import Settings
-    from regionseek_services.wiring import cluster
-
-    cluster.run(options.service, Settings.for_service(options.service))
-
-
-def _migrate(options: argparse.Namespace) -> None:
-    from regionseek_services.settings import Settings
-    from regionseek_services.wiring import cluster
-
-    backing = cluster.connect_storage(Settings.load(), migrate=True)
-    print(f"The catalog has format version {backing.catalog.format_version()}.")
 
 
 def _backup(options: argparse.Namespace) -> None:
