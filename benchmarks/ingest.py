@@ -4,6 +4,7 @@
 
 Both use every core and have their models loaded and warm. RegionSeek's time includes previews, masks, durable
 writes, the codebook and the first search. The large JPEGs are mosaics of the set's photos, at their own resolution.
+The two take turns, and the round with the median ratio is reported.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from pytorch_peer import BATCH, Embedder
 import regionseek
 
 LARGE = (4032, 3024)
+ROUNDS = 5
 
 
 def make_large(photos: list[Path], folder: Path, count: int) -> None:
@@ -67,16 +69,21 @@ def main() -> None:
         embedder.embed(photos[: 2 * BATCH])
         for name, folder in (("small", small), ("12_megapixels", large)):
             paths = sorted(folder.iterdir())
-            theirs = peer_rate(embedder, paths[: 20 * BATCH])
-            with regionseek.open(Path(scratch, f"store-{name}")) as store:
-                our_rate(store, warm)
-                rate = our_rate(store, folder)
+            rounds = []
+            for number in range(ROUNDS):
+                theirs = peer_rate(embedder, paths[: 20 * BATCH])
+                with regionseek.open(Path(scratch, f"store-{name}-{number}")) as store:
+                    our_rate(store, warm)
+                    rate = our_rate(store, folder)
+                rounds.append((rate / theirs, rate, theirs))
+            _, rate, theirs = sorted(rounds)[ROUNDS // 2]
             megabytes = sum(path.stat().st_size for path in paths) / len(paths) / 1e6
             figures[name] = {"images": len(paths), "megabytes_each": round(megabytes, 2)}
             figures[name] |= {
                 "regionseek": round(rate, 1),
                 "pytorch": round(theirs, 1),
                 "ratio": round(rate / theirs, 2),
+                "ratios": [round(ratio, 2) for ratio, _, _ in rounds],
             }
     print(json.dumps(figures))
 

@@ -26,8 +26,13 @@ def link(photos: list[Path], folder: Path, count: int) -> None:
         (folder / str(number // 500) / f"{number}.jpg").symlink_to(path)
 
 
+def megabytes_at_rest() -> int:
+    time.sleep(2 * ROUND_SECONDS)
+    return resident_bytes()["Anon"] // 2**20
+
+
 def memory(photos: list[Path], profile: str, keeping: bool) -> list[int]:
-    """Megabytes at rest after each step. Unless `keeping`, its collection is then deleted, so no index builds up."""
+    """Megabytes after each step, and with no collection left. Unless `keeping`, each step has its own."""
     readings = []
     with tempfile.TemporaryDirectory() as folder, regionseek.open(folder) as store:
         for first in range(0, ADDED, STEP):
@@ -35,11 +40,10 @@ def memory(photos: list[Path], profile: str, keeping: bool) -> list[int]:
             collection.add_many({"image": photos[n % len(photos)], "id": str(n)} for n in range(first, first + STEP))
             collection.wait()
             collection.search(photos[0])
-            time.sleep(ROUND_SECONDS + 1)
-            readings.append(resident_bytes()["Anon"] // 2**20)
-            if not keeping:
+            readings.append(megabytes_at_rest())
+            if not keeping or first + STEP == ADDED:
                 store.delete_collection("photos")
-    return readings
+        return [*readings, megabytes_at_rest()]
 
 
 def rescan(photos: list[Path]) -> dict[str, float]:
