@@ -56,7 +56,9 @@ def peer_rate(embedder: Embedder, paths: list[Path]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("archive", type=Path)
-    parser.add_argument("--large", type=int, default=96, help="how many 12-megapixel JPEGs")
+    parser.add_argument(
+        "--large", type=int, default=192, help="how many 12-megapixel JPEGs; under 100 need no codebook"
+    )
     options = parser.parse_args()
     small = unpack(options.archive)[0]
     photos, embedder, figures = sorted(small.iterdir()), Embedder(os.cpu_count()), {}
