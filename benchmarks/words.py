@@ -69,12 +69,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, regionseek.open(options.store or scratch) as store:
         collection = store.create_collection(f"{options.archive.stem}-siglip2", "siglip2", exist_ok=True)
         known = {image.id for state in ("ready", "pending") for image in collection.list(state)}
-        photos = photos_in(options.archive)
+        photos = list(photos_in(options.archive))
         collection.add_many({"id": name, "image": data} for name, data, _ in photos if name not in known)
         collection.wait()
         boxes: dict[str, Boxes] = defaultdict(lambda: defaultdict(list))
         difficult = defaultdict(set)
-        for name, _, things in photos_in(options.archive):
+        for name, _, things in photos:
             for thing in things:
                 if thing["difficult"]:
                     difficult[thing["label"]].add(name)

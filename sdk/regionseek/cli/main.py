@@ -8,7 +8,20 @@ from importlib import import_module
 
 from regionseek_core.errors import Error
 
-_COMMANDS = "serve add search duplicates status evaluate images collections keys sources cluster backups"
+_COMMANDS = (
+    "serve",
+    "add",
+    "search",
+    "duplicates",
+    "status",
+    "evaluate",
+    "images",
+    "collections",
+    "keys",
+    "sources",
+    "cluster",
+    "backups",
+)
 _INTERRUPTED = 130
 
 
@@ -18,7 +31,7 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS.split():
+    for name in _COMMANDS:
         import_module(f"regionseek.cli.{name}").register(commands)
     return root
 
