@@ -15,7 +15,7 @@ from labelled_sets import unpack
 from measuring import resident_bytes, seconds
 
 import regionseek
-from regionseek_services.runtime.tidying import ROUND_SECONDS
+from regionseek_services.runtime.eviction import ROUND_SECONDS
 
 ADDED, STEP, FILES = 20_000, 2_000, 100_000
 

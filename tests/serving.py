@@ -8,8 +8,8 @@ import requests
 from regionseek import Store
 from regionseek_services.runtime.observing import Observer
 from regionseek_services.settings import Settings
-from regionseek_services.wiring.doors import open_doors
 from regionseek_services.wiring.embedded import Embedded
+from regionseek_services.wiring.listeners import start_listeners
 
 ADMIN_KEY = "the-admin-key-of-these-tests"
 
@@ -40,5 +40,5 @@ def serving(folder, **chosen):
     with ExitStack() as closing:
         services = Embedded(folder, settings)
         store = closing.enter_context(Store(services.gateway.guarded, services.close, embedded=True))
-        port = open_doors(services.gateway, settings, Observer("test", settings), closing).http
+        port = start_listeners(services.gateway, settings, Observer("test", settings), closing).http
         yield Server(store, port, f"http://127.0.0.1:{port}")

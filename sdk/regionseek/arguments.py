@@ -78,27 +78,3 @@ def state(name: str) -> v1.ImageState:
     if name not in _STATES:
         raise InvalidArgument(f"Unknown state {name!r}. Choose one of: {', '.join(_STATES)}.")
     return _STATES[name]
-
-
-def search_request(
-    collection: str,
-    image: ImageData | None = None,
-    *,
-    image_id: str | None = None,
-    text: str | None = None,
-    boxes: Iterable[Sequence[float]] | None = None,
-    unwanted: Iterable[Sequence[float]] | None = None,
-    **options: Any,
-) -> v1.SearchRequest:
-    if sum(given is not None for given in (image, image_id, text)) != 1:
-        raise InvalidArgument("Say what to search for: give exactly one of image, image_id and text.")
-    return message(
-        v1.SearchRequest,
-        collection=collection,
-        image=None if image is None else image_bytes(image),
-        image_id=image_id,
-        text=text,
-        boxes=None if boxes is None else [box(sides) for sides in boxes],
-        unwanted=None if unwanted is None else [box(sides) for sides in unwanted],
-        **options,
-    )

@@ -3,43 +3,28 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any
 
-from google.protobuf.message import Message
-
-from regionseek import arguments, duplicates
+from regionseek import arguments
 from regionseek.adding import AddResult, Item, NewImage, as_message, send_all
 from regionseek.arguments import ImageData, Where
 from regionseek.folder_sync import FolderReport, FolderSync
-from regionseek.results import Hits, Image, Listing, WaitReport
-from regionseek.session import Session
+from regionseek.results import Image, Listing, WaitReport
+from regionseek.searching import Searchable
 from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument, Timeout
 from regionseek_core.limits import MAX_BATCH
 
-Request = TypeVar("Request", bound=Message)
 Sources = list[v1.Source]
 _WAIT_SECONDS, _PROGRESS_SECONDS = 5.0, 0.25
 
 
-class SearchOptions(TypedDict, total=False):
-    image_id: str | None
-    text: str | None
-    boxes: Iterable[Sequence[float]] | None
-    unwanted: Iterable[Sequence[float]] | None
-    where: Where
-    limit: int
-    offset: int
-    method: str | None
-    exhaustive: bool
-
-
-class Collection:
+class Collection(Searchable):
     def __init__(self, stub: v1.GatewayService, description: v1.Collection, embedded: bool) -> None:
-        self._stub, self._embedded = stub, embedded
-        self.name = description.name
+        super().__init__(stub, description.name)
+        self._embedded = embedded
 
     @property
     def profile(self) -> str:
@@ -158,43 +143,8 @@ class Collection:
         request = self._request(v1.GetRenditionRequest, id=id, kind=v1.RENDITION_KIND_MASK, region=region)
         return self._stub.GetRendition(request).data
 
-    def search(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Hits:
-        """Search by a picture, a stored `image_id` or `text`. Several `boxes` mean all of those things."""
-        answer = self._stub.Search(arguments.search_request(self.name, image, **options))
-        return Hits(answer.hits, answer.regions)
-
-    def start_session(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Session:
-        """A search that takes feedback."""
-        return Session(
-            self._stub, self.name, self._stub.StartSession(arguments.search_request(self.name, image, **options))
-        )
-
-    def get_session(self, id: str) -> Session:
-        return Session(self._stub, self.name, self._stub.GetSession(self._request(v1.GetSessionRequest, session_id=id)))
-
-    def find_duplicates(
-        self, where: Where = None, *, progress: Callable[[int, int], None] | None = None
-    ) -> duplicates.Groups:
-        """Groups of resized, recompressed and lightly cropped copies. In each, the one with most pixels is first."""
-        return duplicates.gather(self._stub, self._request(v1.FindDuplicatesRequest, where=where), progress)
-
-    def clear_log(self) -> None:
-        """Forget what finished sessions have taught."""
-        self._stub.ClearLog(self._request(v1.CollectionRequest))
-
     def status(self) -> v1.CollectionStatus:
         return self._stub.GetStatus(self._request(v1.CollectionRequest))
-
-    def learn_codebook(self, optimiser: str = "mga", clusters: int = 0) -> v1.CodebookJob:
-        """Start a job now, instead of when one is due. `wait()` covers it, and `status()` shows its progress."""
-        return self._stub.LearnCodebook(self._request(v1.LearnCodebookRequest, optimiser=optimiser, clusters=clusters))
-
-    def reindex(self, profile: str) -> None:
-        """Describe the images again in the background, while searches go on, and then switch over at once.
-
-        `wait()` covers it. Sessions and the log do not carry over.
-        """
-        self._stub.ReindexCollection(self._request(v1.ReindexCollectionRequest, profile=profile))
 
     def add_source(self, bucket: str, prefix: str = "", metadata: Mapping[str, Any] | None = None) -> v1.Source:
         """Index a bucket's pictures in place, and follow its adds, overwrites and removals."""
@@ -221,9 +171,6 @@ class Collection:
             return self._stub.ListImages(self._request(v1.ListImagesRequest, page_token=token, **fields))
 
         return Listing(fetch, page_token or "", one_page=limit is not None)
-
-    def _request(self, kind: type[Request], /, **fields: Any) -> Request:
-        return arguments.message(kind, collection=self.name, **fields)
 
     def __repr__(self) -> str:
         return f"Collection(name={self.name!r})"

@@ -6,10 +6,10 @@ import pytest
 
 import regionseek
 from regionseek_core.catalog import copying
-from regionseek_services.ingestion.sweeper import Sweeper
+from regionseek_services.maintenance.sweeper import Sweeper
 from regionseek_services.settings import Settings
 from regionseek_services.wiring import backups
-from regionseek_services.wiring.embedded import open_storage
+from regionseek_services.wiring.storage import open_storage
 from tests.pictures import fill, picture
 
 
@@ -78,7 +78,8 @@ def test_a_backup_that_was_copied_in_part_is_restored_and_reported(backup, tmp_p
 
 
 def test_a_running_sweeper_leaves_the_blobs_of_a_long_restore_alone(backup, tmp_path, monkeypatch):
-    sweeper, is_counted = Sweeper(open_storage(tmp_path / "last", Settings())), copying.count_shown
+    storage = open_storage(tmp_path / "last", Settings())
+    sweeper, is_counted = Sweeper(storage.catalog, storage.blobs, Settings()), copying.count_shown
     monkeypatch.setattr(copying, "count_shown", lambda *given: sweeper.remove_orphans(-1) or is_counted(*given))
     backups.restore(backup, tmp_path / "last")
     with regionseek.open(tmp_path / "last") as store:

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from regionseek import Store
-from regionseek_services.runtime.memo import Memo
+from regionseek_services.runtime.caches import CollectionCache
 from regionseek_services.settings import Settings
 from regionseek_services.wiring.embedded import Embedded
 from tests.pictures import fill
@@ -38,16 +38,16 @@ def test_what_searches_kept_leaves_memory_with_its_collection_or_within_the_purg
         session.feedback(relevant=["2", "3"])
         session.finish()
         photos.start_session(image_id="1", boxes=[(0, 0, 0.5, 0.5)])
-        assert any(services.backing.memos)
+        assert any(services.caches.collections())
         if deleting:
             store.delete_collection("photos")
-        eventually(lambda: not any(services.backing.memos))
+        eventually(lambda: not any(services.caches.collections()))
 
 
-def test_a_memo_keeps_one_version_of_the_things_last_used():
-    memo = Memo(most=2)
-    assert [memo.get("a", lambda n=n: n, version=n // 2) for n in range(4)] == [0, 0, 2, 2]
-    assert len(memo) == 1
+def test_a_cache_keeps_one_version_of_the_things_last_used():
+    cache = CollectionCache(capacity=2)
+    assert [cache.get("a", lambda n=n: n, version=n // 2) for n in range(4)] == [0, 0, 2, 2]
+    assert len(cache.entries) == 1
     for collection in "bac":
-        memo.get(collection, lambda: "kept", version=1)
-    assert [memo.get(collection, lambda: "loaded", version=1) for collection in "acb"] == [2, "kept", "loaded"]
+        cache.get(collection, lambda: "kept", version=1)
+    assert [cache.get(collection, lambda: "loaded", version=1) for collection in "acb"] == [2, "kept", "loaded"]

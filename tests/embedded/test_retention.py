@@ -9,9 +9,9 @@ import regionseek
 from regionseek_core import wire
 from regionseek_core.catalog import garbage
 from regionseek_core.storage.blobs import new_token
-from regionseek_services.ingestion.sweeper import Sweeper
+from regionseek_services.maintenance.sweeper import Sweeper
 from regionseek_services.settings import Settings
-from regionseek_services.wiring.embedded import open_storage
+from regionseek_services.wiring.storage import open_storage
 from tests.pictures import fill, ids, picture
 from tests.waiting import eventually
 
@@ -96,23 +96,23 @@ def test_past_the_limit_the_longest_idle_sessions_go(home, opened):
 
 def test_old_blobs_that_nothing_references_are_swept(home, opened):
     fill(opened(), 1)
-    backing = open_storage(home, Settings())
-    backing.blobs.put("aa" * 16, "original", b"left by a crash")
+    storage = open_storage(home, Settings())
+    storage.blobs.put("aa" * 16, "original", b"left by a crash")
     for path in blobs(home):
         os.utime(path, (time.time() - 7200,) * 2)
-    backing.blobs.put("bb" * 16, "original", b"about to be recorded")
-    Sweeper(backing).remove_orphans()
+    storage.blobs.put("bb" * 16, "original", b"about to be recorded")
+    Sweeper(storage.catalog, storage.blobs, Settings()).remove_orphans()
     assert [is_stored(home, data) for data in (b"left by a crash", b"about to be", picture(0))] == [False, True, True]
 
 
 def test_removing_many_blobs_does_not_read_a_folder_for_each(home, monkeypatch):
-    backing, tokens = open_storage(home, Settings()), [new_token() for _ in range(10_000)]
+    storage, tokens = open_storage(home, Settings()), [new_token() for _ in range(10_000)]
     for token in (*tokens[::500], kept := new_token()):
-        backing.blobs.put(token, "original", b"")
-    with backing.catalog.write() as tx:
+        storage.blobs.put(token, "original", b"")
+    with storage.catalog.write() as tx:
         garbage.add(tx, tokens)
     read, listdir = [], os.listdir
     monkeypatch.setattr(os, "listdir", lambda folder: read.append(folder) or listdir(folder))
-    Sweeper(backing).sweep()
+    Sweeper(storage.catalog, storage.blobs, Settings()).sweep()
     assert ([path.stem for path in blobs(home)], rows(home, "SELECT 1 FROM garbage")) == ([kept], [])
     assert len(read) <= 256

@@ -24,7 +24,7 @@ def _run(options: argparse.Namespace) -> None:
 
 def _migrate(options: argparse.Namespace) -> None:
     from regionseek_services.settings import Settings
-    from regionseek_services.wiring import cluster
+    from regionseek_services.wiring.storage import connect_storage
 
-    backing = cluster.connect_storage(Settings.load(), migrate=True)
-    print(f"The catalog has format version {backing.catalog.format_version()}.")
+    storage = connect_storage(Settings.load(), migrate=True)
+    print(f"The catalog has format version {storage.catalog.format_version()}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from regionseek import Collection, Hit, Hits
 from regionseek.cli import options as shared
 from regionseek.cli import output
-from regionseek.collection import SearchOptions
+from regionseek.searching import SearchOptions
 
 
 def register(commands: shared.Commands) -> None:

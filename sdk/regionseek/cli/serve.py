@@ -45,8 +45,8 @@ def _run(options: argparse.Namespace) -> None:
 
     from regionseek_services.runtime.observing import Observer
     from regionseek_services.settings import Settings
-    from regionseek_services.wiring.doors import open_doors
     from regionseek_services.wiring.embedded import Embedded
+    from regionseek_services.wiring.listeners import start_listeners
 
     given = {name: getattr(options, name) for name in ("host", "port", "http_port")}
     settings = Settings.load(**{name: value for name, value in given.items() if value is not None})
@@ -56,7 +56,7 @@ def _run(options: argparse.Namespace) -> None:
         services.gateway.access.check_reachable()
         observer = Observer("serve", settings)
         closing.callback(observer.close)
-        ports = open_doors(services.gateway, settings, observer, closing)
+        ports = start_listeners(services.gateway, settings, observer, closing)
         page = _page_address(settings, ports.http)
         _say(f"The page and the HTTP API: {page}")
         _say(f"gRPC: {settings.address(ports.grpc)}")

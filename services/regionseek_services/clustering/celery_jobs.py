@@ -10,17 +10,14 @@ from celery import Celery, signals
 from celery.worker import state
 from kombu.exceptions import OperationalError
 
-from regionseek_services.clustering import job
-from regionseek_services.runtime.backing import Backing
-
 _TASK = "regionseek.learn_codebook"
 _log = logging.getLogger(__name__)
 
 
-def _app(backing: Backing) -> Celery:
-    app = Celery("regionseek", broker=backing.settings.redis_url.get_secret_value())
+def _app(redis_url: str, installation: str) -> Celery:
+    app = Celery("regionseek", broker=redis_url)
     app.conf.update(
-        task_default_queue=f"regionseek.{backing.catalog.installation()}.codebooks",
+        task_default_queue=f"regionseek.{installation}.codebooks",
         task_ignore_result=True,
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
@@ -35,8 +32,8 @@ def _app(backing: Backing) -> Celery:
     return app
 
 
-def dispatcher(backing: Backing) -> Callable[[str], None]:
-    app = _app(backing)
+def dispatcher(redis_url: str, installation: str) -> Callable[[str], None]:
+    app = _app(redis_url, installation)
 
     def dispatch(collection: str) -> None:
         try:
@@ -47,13 +44,19 @@ def dispatcher(backing: Backing) -> Callable[[str], None]:
     return dispatch
 
 
-def work(backing: Backing, stopping: threading.Event, on_ready: Callable[[], None]) -> None:
+def work(
+    redis_url: str,
+    installation: str,
+    run_job: Callable[[str], None],
+    stopping: threading.Event,
+    on_ready: Callable[[], None],
+) -> None:
     """Run jobs, one at a time, until SIGTERM. Nothing forks, since FAISS would hang in the child."""
-    app = _app(backing)
+    app = _app(redis_url, installation)
 
     @app.task(name=_TASK)
     def learn_codebook(collection: str) -> None:
-        job.run(backing, collection, stopping)
+        run_job(collection)
 
     def stop(*_: object) -> None:
         stopping.set()

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from regionseek_core import wire
-from regionseek_core.catalog import codebooks, collections, images
+from regionseek_core.catalog import codebooks, collections
+from regionseek_core.catalog import features as stored
 from regionseek_core.catalog.codebooks import JobRow
 from regionseek_core.codebook import learning
 from regionseek_core.errors import Error
@@ -50,7 +51,7 @@ def _learn(backing: Backing, job: JobRow, stopping: threading.Event) -> None:
     with _Heartbeat(backing, job, stopping).beating() as heartbeat:
         with backing.catalog.read() as db:
             collection = collections.keyed(db, job.collection)
-            rows = images.sample(db, job.collection, _SAMPLE_IMAGES)
+            rows = stored.sample(db, job.collection, _SAMPLE_IMAGES)
         kept, held_back = list[Features](), list[Features]()
         for slot, data in rows:
             (kept if (slot >> _HASH_SHIFT) % _HELD_BACK_ONE_IN else held_back).append(wire.load_features(data))

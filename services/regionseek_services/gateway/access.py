@@ -10,14 +10,15 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from regionseek_core import v1
 from regionseek_core.catalog import keys
+from regionseek_core.catalog.database import Database
 from regionseek_core.errors import FailedPrecondition, Overloaded, PermissionDenied, Superseded, Unauthenticated
 from regionseek_core.rpc import call
 from regionseek_core.rpc.stubs import Handler
-from regionseek_services.runtime.backing import Backing
+from regionseek_services.settings import Settings
 
 _READ = (
     "GetCollection ListCollections GetImage ListImages CountImages GetRendition Search DescribeImage StartSession "
-    "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates"
+    "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates SearchMany"
 )
 _WRITE = "AddImages StreamImages ListFingerprints UpdateMetadata DeleteImages RetryImages Wait"
 _ROLES = dict.fromkeys(_READ.split(), v1.ROLE_READ) | dict.fromkeys(_WRITE.split(), v1.ROLE_WRITE)
@@ -30,8 +31,8 @@ _BURST_SECONDS = 2.0
 
 
 class Access:
-    def __init__(self, backing: Backing) -> None:
-        self._backing, self._settings = backing, backing.settings
+    def __init__(self, catalog: Database, settings: Settings) -> None:
+        self._catalog, self._settings = catalog, settings
         self._allowances: dict[str, tuple[float, float]] = {}  # requests left, and when
         self._counting = threading.Lock()
 
@@ -60,7 +61,7 @@ class Access:
             return _OWNER
         if admin_key and hmac.compare_digest(running.secret.encode(), admin_key.encode()):
             return _OWNER
-        with self._backing.catalog.read() as db:
+        with self._catalog.read() as db:
             key = keys.with_secret(db, running.secret)
         if key is None or key.revoked:
             raise Unauthenticated("The API key is unknown or revoked. Ask an admin for a new one.")
@@ -69,12 +70,12 @@ class Access:
     def needs_keys(self) -> bool:
         if self._settings.admin_key or not self._settings.on_loopback:
             return True
-        with self._backing.catalog.read() as db:
+        with self._catalog.read() as db:
             return keys.any_exist(db)
 
     def check_reachable(self) -> None:
         """Refuse to listen where nobody could be let in."""
-        with self._backing.catalog.read() as db:
+        with self._catalog.read() as db:
             if not (self._settings.on_loopback or self._settings.admin_key or keys.any_exist(db)):
                 raise FailedPrecondition(
                     f"Listening on {self._settings.host} needs keys. Set REGIONSEEK_ADMIN_KEY to a long random secret."

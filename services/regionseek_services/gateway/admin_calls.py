@@ -2,15 +2,15 @@
 
 from regionseek_core import filters, limits, v1
 from regionseek_core.catalog import collections, keys, sources
+from regionseek_core.catalog.database import Database
 from regionseek_core.errors import FailedPrecondition, InvalidArgument
 from regionseek_core.rpc import call
 from regionseek_services.gateway.access import Access
-from regionseek_services.runtime.backing import Backing
 
 
 class AdminCalls:
-    def __init__(self, backing: Backing, access: Access) -> None:
-        self._catalog, self._access = backing.catalog, access
+    def __init__(self, catalog: Database, access: Access) -> None:
+        self._catalog, self._access = catalog, access
 
     def CreateKey(self, request: v1.CreateKeyRequest) -> v1.Key:
         if request.name:

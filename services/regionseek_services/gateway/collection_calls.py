@@ -3,15 +3,16 @@
 import time
 
 from regionseek_core import v1
-from regionseek_core.catalog import codebooks, collections, images, leases, log
+from regionseek_core.catalog import codebooks, collections, feedback_log, images, leases
 from regionseek_core.catalog.collections import CollectionRow
-from regionseek_core.errors import AlreadyExists, Error
+from regionseek_core.catalog.database import Database
+from regionseek_core.errors import AlreadyExists
 from regionseek_core.filters import EVERYTHING
 from regionseek_core.profiles.registry import DEFAULT_PROFILE, PROFILES, profile_named
 from regionseek_core.rpc import call
 from regionseek_services.gateway.access import require
 from regionseek_services.gateway.image_calls import image_message
-from regionseek_services.runtime.backing import Backing
+from regionseek_services.runtime.collections import collection_named
 from regionseek_services.runtime.shards import Shards
 
 _FAILURES_IN_STATUS = 20
@@ -19,9 +20,8 @@ _STATUS_SECONDS = 3.0
 
 
 class CollectionCalls:
-    def __init__(self, backing: Backing, shards: Shards, ingestion: v1.IngestionService) -> None:
-        self._backing, self._catalog, self._shards = backing, backing.catalog, shards
-        self._ingestion = ingestion
+    def __init__(self, catalog: Database, shards: Shards, inference: v1.InferenceService) -> None:
+        self._catalog, self._shards, self._inference = catalog, shards, inference
 
     def CreateCollection(self, request: v1.CreateCollectionRequest) -> v1.Collection:
         profile, name = profile_named(request.profile or DEFAULT_PROFILE), request.collection
@@ -29,10 +29,10 @@ class CollectionCalls:
             created, exists = False, collections.find(db, name)
         if not exists:
             require(call.current().key, v1.ROLE_ADMIN, "Creating a collection")
-            self._ingestion.LoadProfile(v1.LoadProfileRequest(profile=profile.name))
+            self._inference.LoadProfile(v1.LoadProfileRequest(profile=profile.name))
             with self._catalog.write() as tx:
                 created = collections.create(tx, profile.name, profile.version, name=name)
-        collection = self._backing.collection(name)
+        collection = collection_named(self._catalog, name)
         if not created and not request.exist_ok:
             raise AlreadyExists(f"The collection {name!r} exists. Get it, or create it with exist_ok.")
         if request.profile not in ("", collection.profile):
@@ -43,7 +43,7 @@ class CollectionCalls:
         return _message(collection)
 
     def GetCollection(self, request: v1.CollectionRequest) -> v1.Collection:
-        return _message(self._backing.collection(request.collection))
+        return _message(collection_named(self._catalog, request.collection))
 
     def ListCollections(self, request: v1.Empty) -> v1.ListCollectionsResponse:
         allowed = call.current().key.collections
@@ -54,18 +54,6 @@ class CollectionCalls:
     def DeleteCollection(self, request: v1.CollectionRequest) -> v1.Empty:
         with self._catalog.write() as tx:
             collections.drop(tx, collections.named(tx, request.collection).key)
-        return v1.Empty()
-
-    def ReindexCollection(self, request: v1.ReindexCollectionRequest) -> v1.Empty:
-        profile = profile_named(request.profile)
-        self._ingestion.LoadProfile(v1.LoadProfileRequest(profile=profile.name))
-        with self._catalog.write() as tx:
-            row = collections.keyed(tx, collections.named(tx, request.collection).key, lock=True)
-            successor = collections.successor(tx, row.key)
-            if successor and successor.profile != profile.name:
-                collections.drop(tx, successor.key)
-            if (row.profile, row.profile_version) != (profile.name, profile.version):
-                collections.create(tx, profile.name, profile.version, succeeds=row.key)
         return v1.Empty()
 
     def GetStatus(self, request: v1.CollectionRequest) -> v1.CollectionStatus:
@@ -85,12 +73,12 @@ class CollectionCalls:
                 codebook_version=row.codebook,
                 codebook_clusters=codebooks.clusters(db, row),
                 job=codebooks.job_message(job) if (job := codebooks.job(db, row.key)) else None,
-                logged_sessions=log.size(db, row.key),
+                logged_sessions=feedback_log.size(db, row.key),
             )
             if successor := collections.successor(db, row.key):
                 status.next_profile, status.reindexed = successor.profile, successor.ready + successor.failed
         with call.within(_STATUS_SECONDS):
-            status.shards.extend(self._shards.ask(row, _shard_status))
+            status.shards.extend(self._shards.statuses(row))
         return status
 
 
@@ -100,10 +88,3 @@ def _message(row: CollectionRow) -> v1.Collection:
         message.methods.extend(profile.methods)
         message.reads_text = profile.reads_text
     return message
-
-
-def _shard_status(shard: v1.IndexingService, view: v1.View) -> v1.ShardStatus:
-    try:
-        return shard.GetShardStatus(view)
-    except Error as error:
-        return v1.ShardStatus(shard=view.shard, error=str(error))

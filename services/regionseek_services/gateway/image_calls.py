@@ -1,13 +1,13 @@
 """The public calls that read images from the catalog."""
 
 from regionseek_core import limits, v1, wire
-from regionseek_core.catalog import collections, images, sessions
+from regionseek_core.catalog import collections, images
+from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import ImageRow
-from regionseek_core.errors import InvalidArgument, NotFound
+from regionseek_core.errors import InvalidArgument
 from regionseek_core.imaging import previews
-from regionseek_core.rpc import call
 from regionseek_core.storage import blobs
-from regionseek_services.runtime.backing import Backing
+from regionseek_core.storage.blobs import Blobs
 from regionseek_services.runtime.paging import last_id, page_token
 from regionseek_services.runtime.scope import bound
 
@@ -17,8 +17,8 @@ _STATE_NAMES = {number: name for name, number in images.STATES.items()} | {v1.IM
 
 
 class ImageCalls:
-    def __init__(self, backing: Backing) -> None:
-        self._catalog, self._blobs = backing.catalog, backing.blobs
+    def __init__(self, catalog: Database, blobs: Blobs) -> None:
+        self._catalog, self._blobs = catalog, blobs
 
     def GetImage(self, request: v1.GetImageRequest) -> v1.Image:
         with self._catalog.read() as db:
@@ -67,17 +67,6 @@ class ImageCalls:
         masks = self._blobs.get(row.shown, blobs.masks(collection.profile, collection.profile_version))
         mask = previews.unpack_masks(masks, count)[request.region]
         return v1.Rendition(data=previews.mask_png(mask), content_type="image/png", revision=row.shown)
-
-    def GetSessionPicture(self, request: v1.SessionRequest) -> v1.Rendition:
-        with self._catalog.read() as db:
-            key = collections.named(db, request.collection).key
-            row = sessions.get(db, key, call.current().caller.key_id, request.session_id)
-            picture = sessions.picture(db, row.id)
-        if image_id := v1.StoredSession.FromString(row.data).search.image_id:
-            return self.GetRendition(v1.GetRenditionRequest(collection=request.collection, id=image_id))
-        if not picture:
-            raise NotFound("The session started from words, and has no picture.")
-        return v1.Rendition(data=picture, content_type="image/jpeg", revision=row.id)
 
 
 def image_message(row: ImageRow) -> v1.Image:

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from regionseek_core import v1
+from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Overloaded
 from regionseek_core.rpc import call
 from regionseek_core.rpc.stubs import local_stub, stub
+from regionseek_core.storage.blobs import Blobs
 from regionseek_services.gateway.access import Access
 from regionseek_services.gateway.admin_calls import AdminCalls
 from regionseek_services.gateway.collection_calls import CollectionCalls
 from regionseek_services.gateway.image_calls import ImageCalls
+from regionseek_services.gateway.reindex_calls import ReindexCalls
 from regionseek_services.gateway.waiting import Waiting
-from regionseek_services.runtime.backing import Backing
+from regionseek_services.runtime.background import Failures
 from regionseek_services.runtime.shards import Shards
+from regionseek_services.settings import Settings
 
 _BACKLOG_PAUSE = 0.25
 
@@ -22,23 +26,28 @@ _BACKLOG_PAUSE = 0.25
 class Gateway:
     def __init__(
         self,
-        backing: Backing,
+        catalog: Database,
+        blobs: Blobs,
+        settings: Settings,
+        failures: Failures,
         shards: Shards,
         ingestion: v1.IngestionService,
+        inference: v1.InferenceService,
         clustering: v1.ClusteringService,
         matching: v1.MatchingService,
         prediction: v1.PredictionService,
     ) -> None:
         self._ingestion = ingestion
-        self.access = Access(backing)
+        self.access = Access(catalog, settings)
         own = (
             self,
-            CollectionCalls(backing, shards, ingestion),
-            Waiting(backing, clustering),
-            ImageCalls(backing),
-            AdminCalls(backing, self.access),
+            CollectionCalls(catalog, shards, inference),
+            ReindexCalls(catalog, inference),
+            Waiting(catalog, failures, clustering),
+            ImageCalls(catalog, blobs),
+            AdminCalls(catalog, self.access),
         )
-        answerers: tuple[Any, ...] = (*own, ingestion, clustering, matching, prediction)
+        answerers: tuple[Any, ...] = (*own, ingestion, inference, clustering, matching, prediction)
         routes = stub(
             v1.GatewayService, lambda rpc: next(getattr(a, rpc.name) for a in answerers if hasattr(a, rpc.name))
         )

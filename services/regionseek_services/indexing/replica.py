@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from regionseek_core import metadata, wire
-from regionseek_core.catalog import collections, images, snapshots
+from regionseek_core.catalog import collections, snapshots
+from regionseek_core.catalog import features as stored
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.errors import NotFound, Unavailable
 from regionseek_core.index.column import Columns
@@ -77,7 +78,7 @@ class Replica:
                 if self._stopping.is_set():
                     raise Unavailable("The shard is shutting down.")
                 with self._backing.catalog.read() as db:
-                    rows = images.changes(db, key, position, shard, shards, _PAGE)
+                    rows = stored.changes(db, key, position, shard, shards, _PAGE)
                 if rows:
                     changes = [
                         Change(

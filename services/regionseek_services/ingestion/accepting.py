@@ -8,15 +8,16 @@ from sqlalchemy import Connection
 from regionseek_core import filters, limits, metadata, v1
 from regionseek_core.catalog import garbage, images
 from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import DELETED, ImageRow
 from regionseek_core.catalog.writes import Edit, is_stale
 from regionseek_core.errors import AlreadyExists, Error, InvalidArgument, Overloaded, PermissionDenied
 from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
 from regionseek_core.index.attributes import passes
-from regionseek_core.storage import bus
-from regionseek_core.storage.blobs import ORIGINAL, new_token
-from regionseek_services.ingestion import locations
-from regionseek_services.runtime.backing import Backing
+from regionseek_core.storage.blobs import ORIGINAL, Blobs, new_token
+from regionseek_core.storage.bus import Bus
+from regionseek_services.runtime import originals
+from regionseek_services.runtime.queueing import announce
 
 _LIVE_HEADROOM = 2  # times the backlog limit, so that a backfill at its limit does not shut out live adds
 
@@ -34,60 +35,59 @@ class _Arrival:
         self.result.error, self.result.error_kind = str(error), type(error).__name__
 
 
-def accept(
-    backing: Backing,
-    collection: CollectionRow,
-    request: v1.AddImagesRequest,
-    places: Sequence[str],
-    scope: filters.Filter,
-) -> v1.AddImagesResponse:
-    """`places` gives each image's location."""
-    if not request.validate_only:
-        _check_backlog(backing, collection, request.bulk)
-    response = v1.AddImagesResponse(results=[v1.WriteResult(id=image.id) for image in request.images])
-    arrivals = [_Arrival(*parts) for parts in zip(request.images, response.results, places, strict=True)]
-    for arrival in arrivals:
-        try:
-            _check(arrival, scope)
-        except Error as error:
-            arrival.refuse(error)
-    arrivals = [arrival for arrival in arrivals if not arrival.result.outcome]
-    if request.validate_only:
-        with backing.catalog.read() as db:
-            _judge(db, collection.key, arrivals, request.origin, scope)
+class Acceptor:
+    def __init__(self, catalog: Database, blobs: Blobs, bus: Bus, max_backlog: int) -> None:
+        self._catalog, self._blobs, self._bus, self._max_backlog = catalog, blobs, bus, max_backlog
+
+    def accept(
+        self,
+        collection: CollectionRow,
+        request: v1.AddImagesRequest,
+        places: Sequence[str],
+        scope: filters.Filter,
+    ) -> v1.AddImagesResponse:
+        """`places` gives each image's location."""
+        if not request.validate_only:
+            self._check_backlog(collection, request.bulk)
+        response = v1.AddImagesResponse(results=[v1.WriteResult(id=image.id) for image in request.images])
+        arrivals = [_Arrival(*parts) for parts in zip(request.images, response.results, places, strict=True)]
+        for arrival in arrivals:
+            try:
+                _check(arrival, scope)
+            except Error as error:
+                arrival.refuse(error)
+        arrivals = [arrival for arrival in arrivals if not arrival.result.outcome]
+        if request.validate_only:
+            with self._catalog.read() as db:
+                _judge(db, collection.key, arrivals, request.origin, scope)
+            return response
+        for arrival in arrivals:
+            arrival.revision = new_token()
+            if arrival.location == originals.UPLOADED:
+                self._blobs.put(arrival.revision, ORIGINAL, arrival.image.data)
+        queued: list[int] = []
+        with self._catalog.write() as tx:
+            for run in _runs_of_distinct_ids(arrivals):
+                edit = Edit(tx, collection.key)
+                for arrival, old in _judge(tx, collection.key, run, request.origin, scope):
+                    edit.accept(arrival.image.id, old, **_columns(arrival, old, request))
+                queued += edit.apply()
+            garbage.add(tx, [arrival.revision for arrival in arrivals if arrival.result.outcome != v1.OUTCOME_APPLIED])
+        announce(self._bus, queued, request.bulk)
         return response
-    for arrival in arrivals:
-        arrival.revision = new_token()
-        if arrival.location == locations.UPLOADED:
-            backing.blobs.put(arrival.revision, ORIGINAL, arrival.image.data)
-    queued: list[int] = []
-    with backing.catalog.write() as tx:
-        for run in _runs_of_distinct_ids(arrivals):
-            edit = Edit(tx, collection.key)
-            for arrival, old in _judge(tx, collection.key, run, request.origin, scope):
-                edit.accept(arrival.image.id, old, **_columns(arrival, old, request))
-            queued += edit.apply()
-        garbage.add(tx, [arrival.revision for arrival in arrivals if arrival.result.outcome != v1.OUTCOME_APPLIED])
-    announce(backing, queued, request.bulk)
-    return response
 
-
-def announce(backing: Backing, keys: Sequence[int], bulk: bool) -> None:
-    backing.bus.publish(bus.BULK_IMAGES if bulk else bus.LIVE_IMAGES, *map(str, keys))
+    def _check_backlog(self, collection: CollectionRow, bulk: bool) -> None:
+        most = self._max_backlog * (1 if bulk else _LIVE_HEADROOM)
+        if collection.pending >= most:
+            raise Overloaded(
+                f"{collection.pending:,} images are waiting in {collection.name!r}, and the limit is {most:,}. "
+                "Slow down, and send these again."
+            )
 
 
 def check_in_scope(values: metadata.Metadata, scope: filters.Filter) -> None:
     if scope != filters.EVERYTHING and not passes(scope, [values])[0]:
         raise PermissionDenied("The image's metadata must satisfy this key's mandatory filter.")
-
-
-def _check_backlog(backing: Backing, collection: CollectionRow, bulk: bool) -> None:
-    most = backing.settings.max_backlog * (1 if bulk else _LIVE_HEADROOM)
-    if collection.pending >= most:
-        raise Overloaded(
-            f"{collection.pending:,} images are waiting in {collection.name!r}, and the limit is {most:,}. "
-            "Slow down, and send these again."
-        )
 
 
 def _check(arrival: _Arrival, scope: filters.Filter) -> None:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from regionseek_core import limits, v1, wire
 from regionseek_core.catalog import collections, images
+from regionseek_core.catalog import features as stored
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.images import ImageRow
 from regionseek_core.duplicate_groups import DuplicateGroups
@@ -88,7 +89,7 @@ class _Sweep:
 
     def _rows(self, keys: list[int]) -> list[ImageRow]:
         with self._backing.catalog.read() as db:
-            ids = [card.id for card in images.cards(db, keys).values()]
+            ids = [card.id for card in stored.cards(db, keys).values()]
             found = images.by_ids(db, self._collection.key, ids, self._filter, with_features=True)
         return [row for row in found.values() if row.data]
 

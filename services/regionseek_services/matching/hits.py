@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from regionseek_core import v1, wire
-from regionseek_core.catalog import collections, images
+from regionseek_core.catalog import collections
+from regionseek_core.catalog import features as stored
 from regionseek_core.catalog.images import ImageRow
 from regionseek_core.errors import Unavailable
 from regionseek_core.features import Arrays
@@ -38,7 +39,7 @@ def find_hits(backing: Backing, corpus: ShardedCorpus, target: v1.Target, offset
             return
         keys = ranking["keys"].tolist()
         with backing.catalog.read() as db:
-            found = images.cards(db, keys)
+            found = stored.cards(db, keys)
             cards = [found[key] for key in keys if key in found]
             if [card[1] for card in cards] == ranking["changes"].tolist():
                 _append(hits, ranking, cards)

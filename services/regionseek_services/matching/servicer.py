@@ -10,9 +10,9 @@ from regionseek_core.catalog import collections, images, sessions
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.images import ImageRow
 from regionseek_core.catalog.sessions import SessionRow
-from regionseek_core.errors import FailedPrecondition, InvalidArgument
+from regionseek_core.errors import FailedPrecondition, InvalidArgument, NotFound
 from regionseek_core.rpc import call
-from regionseek_core.storage import bus
+from regionseek_core.storage import blobs, bus
 from regionseek_services.matching.answering import Answer
 from regionseek_services.matching.duplicates import find_duplicates
 from regionseek_services.matching.inquiry import Page, checked_method, stored_query
@@ -25,7 +25,7 @@ _NamesSession = v1.SessionRequest | v1.GetSessionRequest | v1.GiveFeedbackReques
 
 class Matching:
     def __init__(
-        self, backing: Backing, shards: Shards, ingestion: v1.IngestionService, prediction: v1.PredictionService
+        self, backing: Backing, shards: Shards, ingestion: v1.InferenceService, prediction: v1.PredictionService
     ) -> None:
         self._backing, self._catalog, self._shards = backing, backing.catalog, shards
         self._ingestion, self._prediction = ingestion, prediction
@@ -35,6 +35,11 @@ class Matching:
         response = v1.SearchResponse()
         Answer(self._backing, self._shards, collection, state, asked).fill(response, Page.of(request))
         return response
+
+    def SearchMany(self, request: v1.SearchManyRequest) -> v1.SearchManyResponse:
+        for search in request.searches:
+            search.collection = request.collection
+        return v1.SearchManyResponse(results=map(self.Search, request.searches))
 
     def StartSession(self, request: v1.SearchRequest) -> v1.Session:
         collection, state, asked, preview = self._begin(request, with_preview=True)
@@ -101,6 +106,24 @@ class Matching:
                 sessions.save(tx, request.session_id, finished=True, lesson=lesson)
         self._backing.bus.publish(bus.SESSION_FINISHED, collection.key)
         return v1.Empty()
+
+    def GetSessionPicture(self, request: v1.SessionRequest) -> v1.Rendition:
+        with self._catalog.read() as db:
+            key = collections.named(db, request.collection).key
+            row = sessions.get(db, key, call.current().caller.key_id, request.session_id)
+            picture = sessions.picture(db, row.id)
+        if image_id := v1.StoredSession.FromString(row.data).search.image_id:
+            return self._preview(request.collection, image_id)
+        if not picture:
+            raise NotFound("The session started from words, and has no picture.")
+        return v1.Rendition(data=picture, content_type="image/jpeg", revision=row.id)
+
+    def _preview(self, name: str, image_id: str) -> v1.Rendition:
+        with self._catalog.read() as db:
+            [row] = images.searchable(db, collections.named(db, name), [image_id], bound())
+        return v1.Rendition(
+            data=self._backing.blobs.get(row.shown, blobs.PREVIEW), content_type="image/jpeg", revision=row.shown
+        )
 
     def FindDuplicates(self, request: v1.FindDuplicatesRequest) -> v1.FindDuplicatesResponse:
         return find_duplicates(self._backing, self._shards, request)

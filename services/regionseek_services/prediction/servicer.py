@@ -5,14 +5,14 @@ from collections import Counter
 from contextlib import suppress
 
 from regionseek_core import v1, wire
-from regionseek_core.catalog import collections, log
+from regionseek_core.catalog import collections, feedback_log
 from regionseek_core.errors import NotFound
 from regionseek_core.features import Arrays
 from regionseek_core.methods.registry import METHODS
 from regionseek_core.storage import bus
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.backing import Backing
-from regionseek_services.runtime.memo import Memo
+from regionseek_services.runtime.caches import CollectionCache
 
 _KEPT_LOGS = 16
 
@@ -20,7 +20,7 @@ _KEPT_LOGS = 16
 class Prediction:
     def __init__(self, backing: Backing) -> None:
         self._backing, self._catalog = backing, backing.catalog
-        self._prepared: Memo[tuple[list[str], Arrays]] = backing.memo(_KEPT_LOGS)
+        self._prepared: CollectionCache[tuple[list[str], Arrays]] = backing.caches.create(_KEPT_LOGS)
         self._uses: Counter[str] = Counter()
         self._counting = threading.Lock()
 
@@ -30,7 +30,7 @@ class Prediction:
     def Predict(self, request: v1.PredictRequest) -> v1.PredictResponse:
         view, predictor = request.view, METHODS[request.method].predictor
         with self._catalog.read() as db:
-            waiting = view.collection_key in log.collections_with_lessons(db)
+            waiting = view.collection_key in feedback_log.collections_with_lessons(db)
         if waiting:  # so that a session counts from the moment that it is finished
             self.take_lessons()
         with self._catalog.read() as db:
@@ -50,7 +50,7 @@ class Prediction:
 
     def ClearLog(self, request: v1.CollectionRequest) -> v1.Empty:
         with self._catalog.write() as tx:
-            log.clear(tx, collections.keyed(tx, collections.named(tx, request.collection).key, lock=True).key)
+            feedback_log.clear(tx, collections.keyed(tx, collections.named(tx, request.collection).key, lock=True).key)
         return v1.Empty()
 
     def take_lessons(self) -> None:
@@ -59,20 +59,20 @@ class Prediction:
             uses, self._uses = self._uses, Counter()
         if uses:
             with self._catalog.write() as tx:
-                log.count_uses(tx, uses)
+                feedback_log.count_uses(tx, uses)
         with self._catalog.read() as db:
-            waiting = log.collections_with_lessons(db)
+            waiting = feedback_log.collections_with_lessons(db)
         for collection in waiting:
             with suppress(NotFound), self._catalog.write() as tx:
                 collections.keyed(tx, collection, lock=True)
-                for session, data, lesson in log.take_lessons(tx, collection):
+                for session, data, lesson in feedback_log.take_lessons(tx, collection):
                     method = METHODS[v1.StoredSession.FromString(data).search.method]
                     if method.predictor:
-                        log.append(tx, collection, method.name, session, lesson, method.predictor.capacity)
+                        feedback_log.append(tx, collection, method.name, session, lesson, method.predictor.capacity)
 
     def _prepare(self, collection: str, method: str, codebook: int) -> tuple[list[str], Arrays]:
         with self._catalog.read() as db:
-            rows = log.records(db, collection, method)
+            rows = feedback_log.records(db, collection, method)
         predictor, space = METHODS[method].predictor, self._backing.codebook(collection, codebook).space
         if not rows or predictor is None:
             return [], {}

@@ -8,18 +8,21 @@ import time
 from collections.abc import Callable, Sequence
 
 from regionseek_core.errors import Error
-from regionseek_core.storage.bus import KEPT_EVENTS
-from regionseek_services.runtime.backing import Backing
+from regionseek_core.storage.bus import KEPT_EVENTS, Bus
 
 _log = logging.getLogger(__name__)
 _REST_SECONDS = 1.0
 _NICENESS = 10
 
+Failures = dict[str, tuple[float, str]]
+
 
 class Background:
-    def __init__(self, backing: Backing) -> None:
+    def __init__(self, bus: Bus) -> None:
         self.stopping = threading.Event()
-        self._bus, self._troubles = backing.bus, backing.troubles
+        self._bus = bus
+        # Since when, and why, each task keeps failing. Kept in memory, since a full disk has no room to record it.
+        self.failures: Failures = {}
         self._threads: list[threading.Thread] = []
 
     def repeat(self, name: str, step: Callable[[], object], yielding: bool = False) -> None:
@@ -34,9 +37,9 @@ class Background:
             while not self.stopping.is_set():
                 try:
                     step()
-                    self._troubles.pop(name, None)
+                    self.failures.pop(name, None)
                 except Exception as error:
-                    self._troubles.setdefault(name, (time.time(), str(error)))
+                    self.failures.setdefault(name, (time.time(), str(error)))
                     if not self.stopping.is_set():
                         _log.warning("%s will try again: %s", name, error, exc_info=not isinstance(error, Error))
                     self.stopping.wait(_REST_SECONDS)

@@ -1,9 +1,7 @@
 """What every service stands on."""
 
-import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from regionseek_core import v1, wire
 from regionseek_core.catalog import codebooks, collections
@@ -15,11 +13,8 @@ from regionseek_core.profiles.profile import Profile
 from regionseek_core.profiles.registry import profile_named
 from regionseek_core.storage.blobs import Blobs
 from regionseek_core.storage.bus import Bus
-from regionseek_services.runtime.memo import Memo
+from regionseek_services.runtime.caches import Caches, CollectionCache
 from regionseek_services.settings import Settings
-
-if TYPE_CHECKING:
-    from regionseek_core.storage.s3 import S3
 
 _KEPT_CODEBOOKS = 64
 
@@ -30,21 +25,12 @@ class Backing:
     catalog: Database
     blobs: Blobs
     bus: Bus
-    scratch: Path  # a folder for files that need not outlive the process
-    s3: "S3 | None" = None
-    process: str = field(default_factory=lambda: uuid.uuid4().hex)  # names this process in leases and duties
-    # Since when, and why, each background task keeps failing. In memory, since a full disk has no room to record it.
-    troubles: dict[str, tuple[float, str]] = field(default_factory=dict)
+    scratch: Path
+    caches: Caches
 
     def __post_init__(self) -> None:
-        self.memos: list[Memo[Any]] = []
-        self._codebooks: Memo[Codebook] = self.memo(_KEPT_CODEBOOKS)
-        self._backgrounds: Memo[FeatureTable | None] = self.memo(_KEPT_CODEBOOKS)
-
-    def memo(self, most: int) -> Memo[Any]:
-        """A new one, which deleted collections and purged images leave by themselves."""
-        self.memos.append(memo := Memo[Any](most))
-        return memo
+        self._codebooks: CollectionCache[Codebook] = self.caches.create(_KEPT_CODEBOOKS)
+        self._backgrounds: CollectionCache[FeatureTable | None] = self.caches.create(_KEPT_CODEBOOKS)
 
     def codebook(self, collection: str, version: int) -> Codebook:
         if not version:
@@ -83,10 +69,3 @@ def view_of(collection: CollectionRow, shard: int = 0, shards: int = 1) -> v1.Vi
         shard=shard,
         shards=shards,
     )
-
-
-def object_storage(settings: Settings) -> "S3":
-    from regionseek_core.storage.s3 import S3  # needs the `cluster` extra
-
-    secret = settings.s3_secret_key.get_secret_value()
-    return S3(settings.s3_endpoint, settings.s3_access_key, secret, settings.s3_region)

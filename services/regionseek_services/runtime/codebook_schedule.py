@@ -1,7 +1,7 @@
 """When a collection needs a new codebook."""
 
 from regionseek_core.catalog.collections import CollectionRow
-from regionseek_services.runtime.backing import profile_of
+from regionseek_services.runtime.collections import profile_of
 
 LEAST_IMAGES = 100
 _BUSY_GROWTH, _BUSY_LEAST_IMAGES = 10, 5_000

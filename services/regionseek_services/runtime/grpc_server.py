@@ -1,4 +1,4 @@
-"""One service behind gRPC, with health and reflection."""
+"""Services behind gRPC, with health and reflection."""
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -34,20 +34,21 @@ _OPTIONS = [
 
 
 class GrpcServer:
-    def __init__(self, protocol: type, settings: Settings, observer: Observer, admit: Admit, mutual_tls: bool) -> None:
-        self._service, self._settings = descriptor_of(protocol), settings
+    def __init__(self, settings: Settings, observer: Observer, admit: Admit, mutual_tls: bool) -> None:
+        self._settings, self._names = settings, list[str]()
         self._observer, self._admit, self._mutual_tls = observer, admit, mutual_tls
         self._health = health.HealthServicer()
         self._server = grpc.server(ThreadPoolExecutor(_THREADS), options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS)
 
-    def start(self, servicer: object) -> int:
-        """Listen, without being ready yet. Returns the port."""
-        handlers = {
-            method.name: self._handler(method, getattr(servicer, method.name)) for method in self._service.methods
-        }
-        self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(self._service.full_name, handlers)])
+    def start(self, servicers: Mapping[type, object]) -> int:
+        """Serve each protocol with its servicer, without being ready yet. Returns the port."""
+        for protocol, servicer in servicers.items():
+            service = descriptor_of(protocol)
+            handlers = {each.name: self._handler(each, getattr(servicer, each.name)) for each in service.methods}
+            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
+            self._names.append(service.full_name)
         self._add_health()
-        names = (self._service.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
+        names = (*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME)
         reflection.enable_server_reflection(names, self._server)
         port = self._bind()
         self.set_ready(False)
@@ -56,7 +57,7 @@ class GrpcServer:
 
     def set_ready(self, ready: bool) -> None:
         status = health_pb2.HealthCheckResponse.SERVING if ready else health_pb2.HealthCheckResponse.NOT_SERVING
-        for name in ("", self._service.full_name):
+        for name in ("", *self._names):
             self._health.set(name, status)
 
     def stop(self) -> None:

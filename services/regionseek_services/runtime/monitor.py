@@ -12,8 +12,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from regionseek_core.catalog import codebooks, collections, leases
+from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Error, FailedPrecondition
-from regionseek_services.runtime.backing import Backing
 from regionseek_services.settings import Settings
 
 Readings = dict[str, tuple[str, float]]
@@ -61,8 +61,8 @@ def report(read: Callable[[], Readings]) -> None:
     REGISTRY.register(Gauges())
 
 
-def catalog_readings(backing: Backing) -> Readings:
-    with backing.catalog.read() as db:
+def catalog_readings(catalog: Database) -> Readings:
+    with catalog.read() as db:
         rows = collections.in_use(db)
         waiting = [oldest.accepted_at for row in rows if row.pending and (oldest := leases.oldest(db, row.key))]
         failed_jobs = len(codebooks.failed_jobs(db))

@@ -29,6 +29,9 @@ class Peers:
     def ingestion(self) -> v1.IngestionService:
         return self._stub(v1.IngestionService, "The ingestion service", self._settings.ingestion_address)
 
+    def inference(self) -> v1.InferenceService:
+        return self._stub(v1.InferenceService, "The ingestion service", self._settings.ingestion_address)
+
     def clustering(self) -> v1.ClusteringService:
         return self._stub(v1.ClusteringService, "The clustering service", self._settings.clustering_address)
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from regionseek_core import v1
 from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.errors import Error
 from regionseek_services.runtime.backing import view_of
 
 Answer = TypeVar("Answer")
@@ -26,3 +27,13 @@ class Shards:
         )
         later = [self._threads.submit(copy_context().run, partial(question, stub, view)) for stub, view in others]
         return [question(*first), *(answer.result() for answer in later)]
+
+    def statuses(self, collection: CollectionRow) -> list[v1.ShardStatus]:
+        return self.ask(collection, _shard_status)
+
+
+def _shard_status(shard: v1.IndexingService, view: v1.View) -> v1.ShardStatus:
+    try:
+        return shard.GetShardStatus(view)
+    except Error as error:
+        return v1.ShardStatus(shard=view.shard, error=str(error))

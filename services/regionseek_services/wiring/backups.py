@@ -8,14 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from regionseek_core.catalog import copying, duties, garbage
+from regionseek_core.catalog import copying, garbage, leader_leases
 from regionseek_core.errors import AlreadyExists, Error, FailedPrecondition, NotFound
 from regionseek_core.storage import blobs
 from regionseek_core.storage.store_files import CATALOG_FILE, OPENING_LOCK
-from regionseek_services.runtime.backing import Backing
 from regionseek_services.settings import Settings
-from regionseek_services.wiring.cluster import connect_storage
-from regionseek_services.wiring.embedded import open_storage
+from regionseek_services.wiring.storage import Storage, connect_storage, open_storage
 
 _HOLD_SECONDS = 120.0
 
@@ -49,15 +47,15 @@ def restore(folder: Path, store: Path | None) -> Copied:
 
 
 @contextmanager
-def _opened(store: Path | None, must_exist: bool = False) -> Iterator[Backing]:
+def _opened(store: Path | None, must_exist: bool = False) -> Iterator[Storage]:
     if store and must_exist and not (store / CATALOG_FILE).exists():
         raise NotFound(f"There is no store or finished backup in {store}.")
-    backing = open_storage(store.absolute(), Settings.load()) if store else connect_storage(Settings.load())
-    with closing(backing.catalog):
-        yield backing
+    storage = open_storage(store.absolute(), Settings.load()) if store else connect_storage(Settings.load())
+    with closing(storage.catalog):
+        yield storage
 
 
-def _copy(source: Backing, target: Backing) -> Copied:
+def _copy(source: Storage, target: Storage) -> Copied:
     with source.catalog.frozen() as moment:
         with target.catalog.read() as db:
             if not copying.is_empty(db):
@@ -77,12 +75,12 @@ def _copy(source: Backing, target: Backing) -> Copied:
 
 
 @contextmanager
-def _sweeper_paused(backing: Backing) -> Iterator[None]:
+def _sweeper_paused(storage: Storage) -> Iterator[None]:
     over = threading.Event()
 
     def hold() -> bool:
-        with backing.catalog.write() as tx:
-            return duties.hold(tx, duties.BACKUP, backing.process, _HOLD_SECONDS)
+        with storage.catalog.write() as tx:
+            return leader_leases.hold(tx, leader_leases.BACKUP, storage.process, _HOLD_SECONDS)
 
     def keep_holding() -> None:
         while not over.wait(_HOLD_SECONDS / 8):
@@ -100,5 +98,5 @@ def _sweeper_paused(backing: Backing) -> Iterator[None]:
     finally:
         over.set()
         holder.join()
-        with backing.catalog.write() as tx:
-            duties.release(tx, backing.process)
+        with storage.catalog.write() as tx:
+            leader_leases.release(tx, storage.process)

@@ -4,45 +4,56 @@ import queue
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from regionseek_core.catalog import codebooks, duties, leases
-from regionseek_core.catalog.database import Database
-from regionseek_core.errors import Error, FailedPrecondition
-from regionseek_core.storage.bus import LocalBus
-from regionseek_core.storage.folder_blobs import FolderBlobs
-from regionseek_core.storage.store_files import CATALOG_FILE, OPENING_LOCK
+from regionseek_core.catalog import codebooks, leader_leases, leases
+from regionseek_core.errors import Error
 from regionseek_services.clustering import job
 from regionseek_services.clustering.servicer import Clustering
 from regionseek_services.gateway.servicer import Gateway
 from regionseek_services.indexing.servicer import Indexing
-from regionseek_services.ingestion.servicer import Ingestion
+from regionseek_services.inference.servicer import Inference
 from regionseek_services.matching.servicer import Matching
 from regionseek_services.prediction.servicer import Prediction
-from regionseek_services.runtime import blas, tidying
+from regionseek_services.runtime import blas, eviction
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing, object_storage
+from regionseek_services.runtime.backing import Backing
+from regionseek_services.runtime.caches import Caches
 from regionseek_services.runtime.presence import Presence
 from regionseek_services.runtime.shards import Shards
 from regionseek_services.settings import Settings
+from regionseek_services.wiring.storage import open_storage
+from regionseek_services.wiring.writing import WriteSide
 
 
 class Embedded:
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self.backing = backing = open_storage(folder, settings)
+        settings = settings.model_copy(update={"shard": 0, "shard_addresses": ["in process"]})
+        self._storage = storage = open_storage(folder, settings)
         blas.confine()
-        self._presence = Presence(folder / "processes", backing.process)
-        self._background = Background(backing)
+        self._presence = Presence(folder / "processes", storage.process)
+        self._background, self.caches = Background(storage.bus), Caches()
         self._jobs: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._backing = backing = Backing(settings, storage.catalog, storage.blobs, storage.bus, folder, self.caches)
 
-        self._ingestion, self._indexing = Ingestion(backing), Indexing(backing, eager=False)
+        inference, self._indexing = Inference(backing), Indexing(backing, eager=False)
+        self._writing = WriteSide(storage, settings, inference.embedder)
         self._prediction, shards = Prediction(backing), Shards([self._indexing])
         clustering = Clustering(backing, shards, self._jobs.put)
-        matching = Matching(backing, shards, self._ingestion, self._prediction)
-        self.gateway = Gateway(backing, shards, self._ingestion, clustering, matching, self._prediction)
+        matching = Matching(backing, shards, inference, self._prediction)
+        self.gateway = Gateway(
+            storage.catalog,
+            storage.blobs,
+            settings,
+            self._background.failures,
+            shards,
+            self._writing.ingestion,
+            inference,
+            clustering,
+            matching,
+            self._prediction,
+        )
 
-        tidying.start(backing, self._background)
-        for service in (self._ingestion, self._indexing, self._prediction):
+        eviction.start(storage.catalog, self.caches, settings.purge_seconds, self._background)
+        for service in (self._writing, self._indexing, self._prediction):
             service.start(self._background)
         if settings.workers:
             clustering.start(self._background)
@@ -58,45 +69,21 @@ class Embedded:
         self._indexing.replicas.close()
         with suppress(Error):
             self._prediction.take_lessons()
-            self._ingestion.sweeper.sweep()
-            with self.backing.catalog.write() as tx:
-                duties.release(tx, self.backing.process)
-        self.backing.catalog.close()
+            self._writing.sweeper.sweep()
+            with self._storage.catalog.write() as tx:
+                leader_leases.release(tx, self._storage.process)
+        self._storage.catalog.close()
         self._presence.leave()
         blas.release()
 
     def _run_job(self) -> None:
         if collection := self._jobs.get():
-            job.run(self.backing, collection, self._background.stopping)
+            job.run(self._backing, collection, self._background.stopping)
 
     def _recover(self) -> None:
         """Take over from killed processes at once, instead of when their leases end."""
         for process in self._presence.departed():
-            with self.backing.catalog.write() as tx:
+            with self._storage.catalog.write() as tx:
                 leases.expire(tx, process)
-                duties.release(tx, process)
+                leader_leases.release(tx, process)
                 codebooks.expire_jobs(tx)
-
-
-def open_storage(folder: Path, settings: Settings) -> Backing:
-    settings = settings.model_copy(update={"shard": 0, "shard_addresses": ["in process"]})
-    catalog = _open_catalog(folder)
-    blobs = FolderBlobs(folder / "blobs" / catalog.installation())
-    return Backing(
-        settings, catalog, blobs, LocalBus(), folder, object_storage(settings) if settings.s3_endpoint else None
-    )
-
-
-def _open_catalog(folder: Path) -> Database:
-    try:
-        if folder.is_dir() and not (folder / CATALOG_FILE).exists() and (folder / "blobs").exists():
-            raise FailedPrecondition(f"The store in {folder} has lost its {CATALOG_FILE}. Restore it from a backup.")
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / OPENING_LOCK):
-            catalog = Database.in_file(folder / CATALOG_FILE)
-            catalog.migrate()
-    except OSError as error:
-        raise FailedPrecondition(
-            f"A store cannot be kept in {folder}: {error.strerror}. Choose a writable folder."
-        ) from error
-    return catalog

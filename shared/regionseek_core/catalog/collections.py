@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, delete, select, update
 
-from regionseek_core.catalog.database import upsert
+from regionseek_core.catalog.database import chunks, upsert
 from regionseek_core.catalog.schema import AnyRow, collections
 from regionseek_core.errors import NotFound, Superseded
 from regionseek_core.limits import check_name
@@ -47,6 +47,23 @@ def keyed(db: Connection, key: str, lock: bool = False) -> CollectionRow:
 def in_use(db: Connection) -> Sequence[CollectionRow]:
     """Named collections, and successors that are being built."""
     return db.execute(select(collections).where(_IN_USE).order_by(collections.c.name)).all()
+
+
+def by_keys(db: Connection, keys: Sequence[str]) -> dict[str, CollectionRow]:
+    """Those of the collections that are in use."""
+    found = (db.execute(select(collections).where(collections.c.key.in_(some), _IN_USE)) for some in chunks(keys))
+    return {row.key: row for rows in found for row in rows}
+
+
+def with_at_least(db: Connection, images: int) -> Sequence[CollectionRow]:
+    """The collections in use that have this many ready images or more."""
+    return db.execute(select(collections).where(_IN_USE, collections.c.ready >= images)).all()
+
+
+def with_turnover(db: Connection, images: int, share: float) -> Sequence[CollectionRow]:
+    """The collections in use with at least `images` images, of which `share` changed since their last codebook job."""
+    changed = collections.c.turnover >= collections.c.codebook_images * share
+    return db.execute(select(collections).where(_IN_USE, collections.c.ready >= images, changed)).all()
 
 
 def successor(db: Connection, key: str) -> CollectionRow | None:

@@ -8,7 +8,13 @@ from regionseek_core.catalog import schema
 
 _BATCH = 500
 # Shards are rebuilt rather than copied, and the rest belongs to the installation.
-_LEFT_BEHIND = (schema.installation, schema.snapshots, schema.garbage, schema.duties, schema.attributes)
+_LEFT_BEHIND = (
+    schema.installation,
+    schema.snapshots,
+    schema.garbage,
+    schema.leader_leases,
+    schema.attributes,
+)
 
 
 def is_empty(db: Connection) -> bool:

@@ -13,7 +13,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from regionseek_core.errors import FailedPrecondition, Unavailable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """The newest migration's number."""
 
 _BUSY_SECONDS = 60

@@ -39,7 +39,12 @@ def erase_some(tx: Connection, collection: str) -> None:
     query = select(*images.c["key", "revision", "shown"]).where(images.c.collection == collection).limit(BATCH)
     if rows := tx.execute(query).all():
         add(tx, {token for row in rows for token in (row.revision, row.shown) if token})
-        for column in (schema.features.c.image, schema.attributes.c.image, schema.mentions.c.image, images.c.key):
+        for column in (
+            schema.features.c.image,
+            schema.attributes.c.image,
+            schema.mentions.c.image,
+            images.c.key,
+        ):
             tx.execute(delete(column.table).where(column.in_([row.key for row in rows])))
         return
     add(tx, tx.scalars(select(snapshots.c.token).where(snapshots.c.collection == collection)).all())

@@ -23,9 +23,6 @@ _WITH_FEATURES = images.outerjoin(features, features.c.image == images.c.key)
 _NAMED = (images.c.collection == bindparam("collection"), images.c.id.in_(bindparam("ids", expanding=True)))
 _BY_IDS = select(images).where(*_NAMED)
 _BY_IDS_WITH_FEATURES = select(images, features.c.data).select_from(_WITH_FEATURES).where(*_NAMED)
-_CARDS = select(*images.c["key", "change", "id", "metadata", "width", "height", "shown", "layout"]).where(
-    images.c.key.in_(bindparam("keys", expanding=True))
-)
 
 
 def slot_of(image_id: str) -> int:
@@ -75,11 +72,6 @@ def searchable(
     return rows
 
 
-def cards(db: Connection, keys: Sequence[int]) -> dict[int, ImageRow]:
-    """What a hit shows."""
-    return {row[0]: row for some in chunks(keys) for row in db.execute(_CARDS, {"keys": some}).all()}
-
-
 def page(db: Connection, collection: str, state: str, where: Filter, after: str, limit: int) -> Sequence[ImageRow]:
     chosen = (images.c.collection == collection, in_state(state), passing(collection, where, by_image=True))
     return db.execute(select(images).where(*chosen, images.c.id > after).order_by(images.c.id).limit(limit)).all()
@@ -100,23 +92,6 @@ def fingerprints(
     return db.execute(query.order_by(images.c.id).limit(limit)).all()
 
 
-def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> Sequence[ImageRow]:
-    """The feed that a shard follows: each changed image's present state, whose `data` is None once it is deleted."""
-    query = (
-        select(*images.c["key", "change", "metadata"], features.c.data)
-        .select_from(_WITH_FEATURES)
-        .where(images.c.collection == collection, images.c.change > after, images.c.slot % shards == shard)
-        .where(images.c.shown.is_not(None) | in_state(DELETED))
-    )
-    return db.execute(query.order_by(images.c.change).limit(limit)).all()
-
-
 def changed_rows(db: Connection, collection: str, after: int, limit: int) -> Sequence[ImageRow]:
     query = select(images).where(images.c.collection == collection, images.c.change > after)
     return db.execute(query.order_by(images.c.change).limit(limit)).all()
-
-
-def sample(db: Connection, collection: str, limit: int) -> Sequence[ImageRow]:
-    """A random sample's slots and features, the same whatever order the images came in."""
-    query = select(images.c.slot, features.c.data).join(features, features.c.image == images.c.key)
-    return db.execute(query.where(images.c.collection == collection).order_by(images.c.slot).limit(limit)).all()

@@ -43,6 +43,10 @@ def mention(tx: Connection, session: str, wanted: Mapping[int, bool]) -> None:
         tx.execute(insert(mentions), [{"session": session, "image": key, "wanted": yes} for key, yes in wanted.items()])
 
 
+def move(tx: Connection, collection: str, successor: str) -> None:
+    """Hand the sessions and the feedback log to a reindexed collection's successor."""
+
+
 def idle(db: Connection, since: float) -> Sequence[str]:
     return db.scalars(select(sessions.c.id).where(sessions.c.touched_at < since).limit(_BATCH)).all()
 

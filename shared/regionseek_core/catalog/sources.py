@@ -7,6 +7,10 @@ from regionseek_core.catalog.schema import sources
 from regionseek_core.errors import NotFound
 
 
+def origin_of(source: v1.Source) -> str:
+    return f"s3://{source.bucket}/{source.prefix}"
+
+
 def create(tx: Connection, collection: str, source: v1.Source) -> None:
     tx.execute(insert(sources), {"id": source.id, "collection": collection, "data": source.SerializeToString()})
 

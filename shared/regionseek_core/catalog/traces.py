@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, select, tuple_, update
 
 from regionseek_core import v1
-from regionseek_core.catalog import log, schema, sessions
+from regionseek_core.catalog import feedback_log, schema, sessions
 from regionseek_core.catalog.schema import backgrounds, images, mentions
 
 _BATCH = 500
@@ -34,7 +34,7 @@ def purge_some(tx: Connection, before: float) -> None:
     gone = defaultdict(set)
     for row in rows:
         gone[row.session].add(row.id)
-    log.remove(tx, schema.log.c.session.in_({row.session for row in rows if row.wanted}))
+    feedback_log.remove(tx, schema.log.c.session.in_({row.session for row in rows if row.wanted}))
     table = schema.sessions
     for session, data in tx.execute(
         select(table.c.id, table.c.data).where(table.c.id.in_(gone)).with_for_update()

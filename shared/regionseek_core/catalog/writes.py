@@ -25,6 +25,7 @@ _BLANK = _UNLEASED | {
     "bulk": False,
     "attempts": 0,
     "shown": None,
+    "picture": None,
     "width": 0,
     "height": 0,
     "layout": b"",
@@ -62,6 +63,8 @@ class Edit:
         extracted: Mapping[str, Any],
     ) -> None:
         values = {"state": READY, "shown": old.revision, "width": width, "height": height, "layout": layout}
+        # While a collection is being reindexed, a row names its picture before it has an active revision.
+        values["picture"] = old.picture if old.picture and old.shown in (None, old.revision) else old.revision
         self._stage(old.id, old, _UNLEASED | values | {"digest": digest} | _with_extracted(old, extracted))
         self._features[old.key] = vectors
 

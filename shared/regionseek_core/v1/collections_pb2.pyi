@@ -112,12 +112,14 @@ class LearnCodebookRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., optimiser: _Optional[str] = ..., clusters: _Optional[int] = ...) -> None: ...
 
 class ReindexCollectionRequest(_message.Message):
-    __slots__ = ("collection", "profile")
+    __slots__ = ("collection", "profile", "drop_log")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
+    DROP_LOG_FIELD_NUMBER: _ClassVar[int]
     collection: str
     profile: str
-    def __init__(self, collection: _Optional[str] = ..., profile: _Optional[str] = ...) -> None: ...
+    drop_log: bool
+    def __init__(self, collection: _Optional[str] = ..., profile: _Optional[str] = ..., drop_log: _Optional[bool] = ...) -> None: ...
 
 class ShardStatus(_message.Message):
     __slots__ = ("shard", "loaded", "images", "lag", "error")

@@ -24,42 +24,41 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
-from regionseek_core.v1 import admin_pb2 as regionseek_dot_v1_dot_admin__pb2
 from regionseek_core.v1 import collections_pb2 as regionseek_dot_v1_dot_collections__pb2
 from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
 from regionseek_core.v1 import records_pb2 as regionseek_dot_v1_dot_records__pb2
 from regionseek_core.v1 import search_pb2 as regionseek_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/inner.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x19regionseek/v1/admin.proto\x1a\x1fregionseek/v1/collections.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1bregionseek/v1/records.proto\x1a\x1aregionseek/v1/search.proto\"%\n\x12LoadProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\"r\n\x14\x44\x65scribeQueryRequest\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12\x16\n\x0e\x63ollection_key\x18\x02 \x01(\t\x12\x14\n\x0cwith_preview\x18\x03 \x01(\x08\"M\n\x15\x44\x65scribeQueryResponse\x12#\n\x05query\x18\x01 \x01(\x0b\x32\x14.regionseek.v1.Query\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"x\n\x04View\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x18\n\x10\x63odebook_version\x18\x03 \x01(\x05\x12\x0e\n\x06\x63hange\x18\x04 \x01(\x03\x12\r\n\x05shard\x18\x05 \x01(\x05\x12\x0e\n\x06shards\x18\x06 \x01(\x05\"\xd3\x01\n\x0cScoreRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12%\n\x06target\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Target\x12(\n\x07\x66ilters\x18\x03 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rexcluded_keys\x18\x04 \x03(\x03\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\nexhaustive\x18\x06 \x01(\x08\x12\x15\n\rwith_features\x18\x07 \x01(\x08\"i\n\x0ePredictRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12\x0e\n\x06method\x18\x02 \x01(\t\x12$\n\x05trace\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\"8\n\x0fPredictResponse\x12%\n\x06target\x18\x01 \x01(\x0b\x32\x15.regionseek.v1.Target2\x95\x05\n\x10IngestionService\x12H\n\x0bLoadProfile\x12!.regionseek.v1.LoadProfileRequest\x1a\x16.google.protobuf.Empty\x12N\n\tAddImages\x12\x1f.regionseek.v1.AddImagesRequest\x1a .regionseek.v1.AddImagesResponse\x12R\n\x0eUpdateMetadata\x12$.regionseek.v1.UpdateMetadataRequest\x1a\x1a.regionseek.v1.WriteResult\x12H\n\x0c\x44\x65leteImages\x12\".regionseek.v1.DeleteImagesRequest\x1a\x14.regionseek.v1.Count\x12\x46\n\x0bRetryImages\x12!.regionseek.v1.RetryImagesRequest\x1a\x14.regionseek.v1.Count\x12I\n\x0c\x43reateSource\x12\".regionseek.v1.CreateSourceRequest\x1a\x15.regionseek.v1.Source\x12Z\n\rDescribeImage\x12#.regionseek.v1.DescribeImageRequest\x1a$.regionseek.v1.DescribeImageResponse\x12Z\n\rDescribeQuery\x12#.regionseek.v1.DescribeQueryRequest\x1a$.regionseek.v1.DescribeQueryResponse2\xcb\x01\n\x0fIndexingService\x12;\n\x05Score\x12\x1b.regionseek.v1.ScoreRequest\x1a\x15.regionseek.v1.Arrays\x12\x38\n\nCountTerms\x12\x13.regionseek.v1.View\x1a\x15.regionseek.v1.Arrays\x12\x41\n\x0eGetShardStatus\x12\x13.regionseek.v1.View\x1a\x1a.regionseek.v1.ShardStatus2\xb9\x01\n\x11\x43lusteringService\x12P\n\rLearnCodebook\x12#.regionseek.v1.LearnCodebookRequest\x1a\x1a.regionseek.v1.CodebookJob\x12R\n\x12LearnCodebookIfDue\x12 .regionseek.v1.CollectionRequest\x1a\x1a.regionseek.v1.CodebookJob2\xa6\x04\n\x0fMatchingService\x12\x45\n\x06Search\x12\x1c.regionseek.v1.SearchRequest\x1a\x1d.regionseek.v1.SearchResponse\x12\x44\n\x0cStartSession\x12\x1c.regionseek.v1.SearchRequest\x1a\x16.regionseek.v1.Session\x12\x46\n\nGetSession\x12 .regionseek.v1.GetSessionRequest\x1a\x16.regionseek.v1.Session\x12J\n\x0cGiveFeedback\x12\".regionseek.v1.GiveFeedbackRequest\x1a\x16.regionseek.v1.Session\x12\x45\n\x0cUndoFeedback\x12\x1d.regionseek.v1.SessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\rFinishSession\x12#.regionseek.v1.FinishSessionRequest\x1a\x16.google.protobuf.Empty\x12]\n\x0e\x46indDuplicates\x12$.regionseek.v1.FindDuplicatesRequest\x1a%.regionseek.v1.FindDuplicatesResponse2\xa3\x01\n\x11PredictionService\x12H\n\x07Predict\x12\x1d.regionseek.v1.PredictRequest\x1a\x1e.regionseek.v1.PredictResponse\x12\x44\n\x08\x43learLog\x12 .regionseek.v1.CollectionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/inner.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fregionseek/v1/collections.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1bregionseek/v1/records.proto\x1a\x1aregionseek/v1/search.proto\"%\n\x12LoadProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\"r\n\x14\x44\x65scribeQueryRequest\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12\x16\n\x0e\x63ollection_key\x18\x02 \x01(\t\x12\x14\n\x0cwith_preview\x18\x03 \x01(\x08\"M\n\x15\x44\x65scribeQueryResponse\x12#\n\x05query\x18\x01 \x01(\x0b\x32\x14.regionseek.v1.Query\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"x\n\x04View\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x18\n\x10\x63odebook_version\x18\x03 \x01(\x05\x12\x0e\n\x06\x63hange\x18\x04 \x01(\x03\x12\r\n\x05shard\x18\x05 \x01(\x05\x12\x0e\n\x06shards\x18\x06 \x01(\x05\"\xd3\x01\n\x0cScoreRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12%\n\x06target\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Target\x12(\n\x07\x66ilters\x18\x03 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rexcluded_keys\x18\x04 \x03(\x03\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\nexhaustive\x18\x06 \x01(\x08\x12\x15\n\rwith_features\x18\x07 \x01(\x08\"i\n\x0ePredictRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12\x0e\n\x06method\x18\x02 \x01(\t\x12$\n\x05trace\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\"8\n\x0fPredictResponse\x12%\n\x06target\x18\x01 \x01(\x0b\x32\x15.regionseek.v1.Target2\x94\x02\n\x10InferenceService\x12H\n\x0bLoadProfile\x12!.regionseek.v1.LoadProfileRequest\x1a\x16.google.protobuf.Empty\x12Z\n\rDescribeImage\x12#.regionseek.v1.DescribeImageRequest\x1a$.regionseek.v1.DescribeImageResponse\x12Z\n\rDescribeQuery\x12#.regionseek.v1.DescribeQueryRequest\x1a$.regionseek.v1.DescribeQueryResponse2\xcb\x01\n\x0fIndexingService\x12;\n\x05Score\x12\x1b.regionseek.v1.ScoreRequest\x1a\x15.regionseek.v1.Arrays\x12\x38\n\nCountTerms\x12\x13.regionseek.v1.View\x1a\x15.regionseek.v1.Arrays\x12\x41\n\x0eGetShardStatus\x12\x13.regionseek.v1.View\x1a\x1a.regionseek.v1.ShardStatus2\xb9\x01\n\x11\x43lusteringService\x12P\n\rLearnCodebook\x12#.regionseek.v1.LearnCodebookRequest\x1a\x1a.regionseek.v1.CodebookJob\x12R\n\x12LearnCodebookIfDue\x12 .regionseek.v1.CollectionRequest\x1a\x1a.regionseek.v1.CodebookJob2\xc7\x05\n\x0fMatchingService\x12\x45\n\x06Search\x12\x1c.regionseek.v1.SearchRequest\x1a\x1d.regionseek.v1.SearchResponse\x12Q\n\nSearchMany\x12 .regionseek.v1.SearchManyRequest\x1a!.regionseek.v1.SearchManyResponse\x12\x44\n\x0cStartSession\x12\x1c.regionseek.v1.SearchRequest\x1a\x16.regionseek.v1.Session\x12\x46\n\nGetSession\x12 .regionseek.v1.GetSessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\x11GetSessionPicture\x12\x1d.regionseek.v1.SessionRequest\x1a\x18.regionseek.v1.Rendition\x12J\n\x0cGiveFeedback\x12\".regionseek.v1.GiveFeedbackRequest\x1a\x16.regionseek.v1.Session\x12\x45\n\x0cUndoFeedback\x12\x1d.regionseek.v1.SessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\rFinishSession\x12#.regionseek.v1.FinishSessionRequest\x1a\x16.google.protobuf.Empty\x12]\n\x0e\x46indDuplicates\x12$.regionseek.v1.FindDuplicatesRequest\x1a%.regionseek.v1.FindDuplicatesResponse2\xa3\x01\n\x11PredictionService\x12H\n\x07Predict\x12\x1d.regionseek.v1.PredictRequest\x1a\x1e.regionseek.v1.PredictResponse\x12\x44\n\x08\x43learLog\x12 .regionseek.v1.CollectionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'regionseek_core.v1.inner_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LOADPROFILEREQUEST']._serialized_start=248
-  _globals['_LOADPROFILEREQUEST']._serialized_end=285
-  _globals['_DESCRIBEQUERYREQUEST']._serialized_start=287
-  _globals['_DESCRIBEQUERYREQUEST']._serialized_end=401
-  _globals['_DESCRIBEQUERYRESPONSE']._serialized_start=403
-  _globals['_DESCRIBEQUERYRESPONSE']._serialized_end=480
-  _globals['_VIEW']._serialized_start=482
-  _globals['_VIEW']._serialized_end=602
-  _globals['_SCOREREQUEST']._serialized_start=605
-  _globals['_SCOREREQUEST']._serialized_end=816
-  _globals['_PREDICTREQUEST']._serialized_start=818
-  _globals['_PREDICTREQUEST']._serialized_end=923
-  _globals['_PREDICTRESPONSE']._serialized_start=925
-  _globals['_PREDICTRESPONSE']._serialized_end=981
-  _globals['_INGESTIONSERVICE']._serialized_start=984
-  _globals['_INGESTIONSERVICE']._serialized_end=1645
-  _globals['_INDEXINGSERVICE']._serialized_start=1648
-  _globals['_INDEXINGSERVICE']._serialized_end=1851
-  _globals['_CLUSTERINGSERVICE']._serialized_start=1854
-  _globals['_CLUSTERINGSERVICE']._serialized_end=2039
-  _globals['_MATCHINGSERVICE']._serialized_start=2042
-  _globals['_MATCHINGSERVICE']._serialized_end=2592
-  _globals['_PREDICTIONSERVICE']._serialized_start=2595
-  _globals['_PREDICTIONSERVICE']._serialized_end=2758
+  _globals['_LOADPROFILEREQUEST']._serialized_start=221
+  _globals['_LOADPROFILEREQUEST']._serialized_end=258
+  _globals['_DESCRIBEQUERYREQUEST']._serialized_start=260
+  _globals['_DESCRIBEQUERYREQUEST']._serialized_end=374
+  _globals['_DESCRIBEQUERYRESPONSE']._serialized_start=376
+  _globals['_DESCRIBEQUERYRESPONSE']._serialized_end=453
+  _globals['_VIEW']._serialized_start=455
+  _globals['_VIEW']._serialized_end=575
+  _globals['_SCOREREQUEST']._serialized_start=578
+  _globals['_SCOREREQUEST']._serialized_end=789
+  _globals['_PREDICTREQUEST']._serialized_start=791
+  _globals['_PREDICTREQUEST']._serialized_end=896
+  _globals['_PREDICTRESPONSE']._serialized_start=898
+  _globals['_PREDICTRESPONSE']._serialized_end=954
+  _globals['_INFERENCESERVICE']._serialized_start=957
+  _globals['_INFERENCESERVICE']._serialized_end=1233
+  _globals['_INDEXINGSERVICE']._serialized_start=1236
+  _globals['_INDEXINGSERVICE']._serialized_end=1439
+  _globals['_CLUSTERINGSERVICE']._serialized_start=1442
+  _globals['_CLUSTERINGSERVICE']._serialized_end=1627
+  _globals['_MATCHINGSERVICE']._serialized_start=1630
+  _globals['_MATCHINGSERVICE']._serialized_end=2341
+  _globals['_PREDICTIONSERVICE']._serialized_start=2344
+  _globals['_PREDICTIONSERVICE']._serialized_end=2507
 # @@protoc_insertion_point(module_scope)

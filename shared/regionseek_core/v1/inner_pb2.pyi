@@ -1,6 +1,5 @@
 from google.protobuf import empty_pb2 as _empty_pb2
 from google.protobuf import struct_pb2 as _struct_pb2
-from regionseek_core.v1 import admin_pb2 as _admin_pb2
 from regionseek_core.v1 import collections_pb2 as _collections_pb2
 from regionseek_core.v1 import images_pb2 as _images_pb2
 from regionseek_core.v1 import records_pb2 as _records_pb2

@@ -27,7 +27,7 @@ from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
 from regionseek_core.v1 import search_pb2 as regionseek_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bregionseek/v1/records.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1aregionseek/v1/search.proto\"3\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"}\n\x06\x41rrays\x12/\n\x05named\x18\x01 \x03(\x0b\x32 .regionseek.v1.Arrays.NamedEntry\x1a\x42\n\nNamedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Array:\x02\x38\x01\"@\n\x06\x43\x61ller\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12&\n\x05where\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"e\n\x05Query\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12&\n\x07vectors\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12&\n\x07regions\x18\x03 \x03(\x0b\x32\x15.regionseek.v1.Region\"\x88\x01\n\rStoredSession\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12#\n\x05query\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Query\x12$\n\x06rounds\x18\x03 \x03(\x0b\x32\x14.regionseek.v1.Round\"e\n\x06Target\x12\x0e\n\x06method\x18\x01 \x01(\t\x12%\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12$\n\x05hints\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arraysb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bregionseek/v1/records.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1aregionseek/v1/search.proto\"3\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"}\n\x06\x41rrays\x12/\n\x05named\x18\x01 \x03(\x0b\x32 .regionseek.v1.Arrays.NamedEntry\x1a\x42\n\nNamedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Array:\x02\x38\x01\"R\n\x06\x43\x61ller\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12&\n\x05where\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x10\n\x08unlogged\x18\x03 \x01(\x08\"e\n\x05Query\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12&\n\x07vectors\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12&\n\x07regions\x18\x03 \x03(\x0b\x32\x15.regionseek.v1.Region\"\x88\x01\n\rStoredSession\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12#\n\x05query\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Query\x12$\n\x06rounds\x18\x03 \x03(\x0b\x32\x14.regionseek.v1.Round\"e\n\x06Target\x12\x0e\n\x06method\x18\x01 \x01(\t\x12%\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12$\n\x05hints\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arraysb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,11 +43,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ARRAYS_NAMEDENTRY']._serialized_start=244
   _globals['_ARRAYS_NAMEDENTRY']._serialized_end=310
   _globals['_CALLER']._serialized_start=312
-  _globals['_CALLER']._serialized_end=376
-  _globals['_QUERY']._serialized_start=378
-  _globals['_QUERY']._serialized_end=479
-  _globals['_STOREDSESSION']._serialized_start=482
-  _globals['_STOREDSESSION']._serialized_end=618
-  _globals['_TARGET']._serialized_start=620
-  _globals['_TARGET']._serialized_end=721
+  _globals['_CALLER']._serialized_end=394
+  _globals['_QUERY']._serialized_start=396
+  _globals['_QUERY']._serialized_end=497
+  _globals['_STOREDSESSION']._serialized_start=500
+  _globals['_STOREDSESSION']._serialized_end=636
+  _globals['_TARGET']._serialized_start=638
+  _globals['_TARGET']._serialized_end=739
 # @@protoc_insertion_point(module_scope)

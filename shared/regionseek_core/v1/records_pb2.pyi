@@ -33,12 +33,14 @@ class Arrays(_message.Message):
     def __init__(self, named: _Optional[_Mapping[str, Array]] = ...) -> None: ...
 
 class Caller(_message.Message):
-    __slots__ = ("key_id", "where")
+    __slots__ = ("key_id", "where", "unlogged")
     KEY_ID_FIELD_NUMBER: _ClassVar[int]
     WHERE_FIELD_NUMBER: _ClassVar[int]
+    UNLOGGED_FIELD_NUMBER: _ClassVar[int]
     key_id: str
     where: _struct_pb2.Struct
-    def __init__(self, key_id: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
+    unlogged: bool
+    def __init__(self, key_id: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., unlogged: _Optional[bool] = ...) -> None: ...
 
 class Query(_message.Message):
     __slots__ = ("kind", "vectors", "regions")

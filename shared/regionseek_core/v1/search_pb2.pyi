@@ -72,6 +72,20 @@ class SearchResponse(_message.Message):
     regions: _containers.RepeatedCompositeFieldContainer[_images_pb2.Region]
     def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., regions: _Optional[_Iterable[_Union[_images_pb2.Region, _Mapping]]] = ...) -> None: ...
 
+class SearchManyRequest(_message.Message):
+    __slots__ = ("collection", "searches")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    SEARCHES_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    searches: _containers.RepeatedCompositeFieldContainer[SearchRequest]
+    def __init__(self, collection: _Optional[str] = ..., searches: _Optional[_Iterable[_Union[SearchRequest, _Mapping]]] = ...) -> None: ...
+
+class SearchManyResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[SearchResponse]
+    def __init__(self, results: _Optional[_Iterable[_Union[SearchResponse, _Mapping]]] = ...) -> None: ...
+
 class DescribeImageRequest(_message.Message):
     __slots__ = ("collection", "image", "image_id")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]

@@ -70,6 +70,7 @@ ROUTES = (
     Route("POST", _COLLECTION + "/images/retry", "RetryImages"),
     Route("GET", _COLLECTION + "/fingerprints", "ListFingerprints"),
     Route("POST", _COLLECTION + "/search", "Search"),
+    Route("POST", _COLLECTION + "/searches", "SearchMany"),
     Route("POST", _COLLECTION + "/describe", "DescribeImage"),
     Route("POST", _COLLECTION + "/duplicates", "FindDuplicates"),
     Route("POST", _COLLECTION + "/sessions", "StartSession"),

@@ -1,9 +1,14 @@
 """Loaded profiles, shared by the queue's workers and by queries, which go first."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from PIL.Image import Image
+
+from regionseek_core import wire
+from regionseek_core.imaging.previews import pack_masks
+from regionseek_core.profiles.embedder import EmbeddedImage
 from regionseek_core.profiles.profile import Describer, ModelOptions, Profile
 from regionseek_services.settings import Settings
 
@@ -36,6 +41,19 @@ class Describers:
             with self._quiet:
                 self._queries -= 1
                 self._quiet.notify_all()
+
+    def load(self, profile: Profile) -> None:
+        self.of(profile)
+
+    def embed_images(self, profile: Profile, pictures: Sequence[Image]) -> list[EmbeddedImage]:
+        self.yield_to_queries()
+        half = bool(profile.projected_dimensions)
+        return [
+            EmbeddedImage(
+                wire.layout(each), wire.dumps(wire.feature_arrays(each.features, half)), pack_masks(each.masks)
+            )
+            for each in (self.of(profile).analyse(picture).description() for picture in pictures)
+        ]
 
     def yield_to_queries(self) -> None:
         with self._quiet:

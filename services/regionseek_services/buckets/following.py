@@ -1,83 +1,74 @@
 """Following users' buckets: notifications as they come, and a periodic comparison for those that were missed."""
 
 import logging
-import secrets
 import threading
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from regionseek_core import limits, metadata, v1
-from regionseek_core.catalog import collections, duties, images, sources
+from regionseek_core import limits, v1
+from regionseek_core.catalog import collections, images, leader_leases, sources
 from regionseek_core.catalog.collections import CollectionRow
-from regionseek_core.catalog.database import chunks
-from regionseek_core.errors import AlreadyExists, Error, FailedPrecondition, InvalidArgument, Overloaded
+from regionseek_core.catalog.database import Database, chunks
+from regionseek_core.errors import Error, InvalidArgument, Overloaded
 from regionseek_core.filters import EVERYTHING
 from regionseek_core.imaging.formats import is_picture_name
-from regionseek_services.ingestion import accepting, amending, locations
+from regionseek_services.ingestion.accepting import Acceptor
+from regionseek_services.ingestion.amending import Amender
+from regionseek_services.runtime import originals
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing
 
 if TYPE_CHECKING:
     from regionseek_core.storage.s3 import S3, StoredObject
 
-_DUTY_SECONDS = 15.0
+_LEASE_SECONDS = 15.0
 _log = logging.getLogger(__name__)
 
 
-def create(backing: Backing, collection: CollectionRow, request: v1.CreateSourceRequest) -> v1.Source:
-    if backing.s3 is None:
-        raise FailedPrecondition("Following a bucket needs REGIONSEEK_S3_ENDPOINT and its credentials.")
-    if request.bucket == backing.settings.s3_bucket:
-        raise InvalidArgument(f"{request.bucket!r} holds RegionSeek's own blobs. Name a bucket of images.")
-    metadata.to_bytes(metadata.from_struct(request.metadata))
-    source = v1.Source(id=secrets.token_hex(6), bucket=request.bucket, prefix=request.prefix, metadata=request.metadata)
-    limits.check_id(_origin(source), "A bucket and prefix")
-    try:
-        next(backing.s3.objects(request.bucket, request.prefix), None)
-    except ValueError as error:
-        raise InvalidArgument(f"{request.bucket[:80]!r} is no bucket name.") from error
-    with backing.catalog.write() as tx:
-        collections.keyed(tx, collection.key, lock=True)
-        if any(_origin(other) == _origin(source) for other in sources.of(tx, collection.key)):
-            raise AlreadyExists(f"{collection.name!r} follows {_origin(source)} already.")
-        sources.create(tx, collection.key, source)
-    return source
+class Buckets:
+    """Keeps one follower for each source, on whichever replica holds the source's leader lease."""
 
+    def __init__(
+        self, catalog: Database, s3: "S3", acceptor: Acceptor, amender: Amender, process: str, compare_seconds: float
+    ) -> None:
+        self._catalog, self._process = catalog, process
+        self._follower = partial(_Follower, catalog, s3, acceptor, amender, compare_seconds)
+        self._followers: dict[tuple[str, str], _Follower] = {}
 
-def follow(backing: Backing, background: Background) -> None:
-    """Keep one follower for each source, on whichever replica holds its duty."""
-    s3, followers = backing.s3, dict[tuple[str, str], _Follower]()
-    if s3 is None:
-        return
+    def start(self, background: Background) -> None:
+        background.every(0.5, "sources", lambda: self._assign(background.stopping))
 
-    def assign() -> None:
-        with backing.catalog.read() as db:
+    def _assign(self, stopping: threading.Event) -> None:
+        with self._catalog.read() as db:
             listed = sources.every(db)
         mine = set()
         for collection, source in listed:
-            with backing.catalog.write() as tx:
-                if duties.hold(tx, f"source {source.id}", backing.process, _DUTY_SECONDS):
+            with self._catalog.write() as tx:
+                if leader_leases.hold(tx, f"source {source.id}", self._process, _LEASE_SECONDS):
                     mine.add((collection, source.id))
-            if (collection, source.id) in mine - followers.keys():
-                followers[collection, source.id] = _Follower(backing, s3, collection, source, background.stopping)
-        for lost in followers.keys() - mine:
-            followers.pop(lost).dismissed.set()
-
-    background.every(0.5, "sources", assign)
-
-
-def _origin(source: v1.Source) -> str:
-    return f"s3://{source.bucket}/{source.prefix}"
+            if (collection, source.id) in mine - self._followers.keys():
+                self._followers[collection, source.id] = self._follower(collection, source, stopping)
+        for lost in self._followers.keys() - mine:
+            self._followers.pop(lost).dismissed.set()
 
 
 class _Follower:
     def __init__(
-        self, backing: Backing, s3: "S3", collection: str, source: v1.Source, stopping: threading.Event
+        self,
+        catalog: Database,
+        s3: "S3",
+        acceptor: Acceptor,
+        amender: Amender,
+        compare_seconds: float,
+        collection: str,
+        source: v1.Source,
+        stopping: threading.Event,
     ) -> None:
-        self._backing, self._s3, self._collection, self._source = backing, s3, collection, source
+        self._catalog, self._s3, self._acceptor, self._amender = catalog, s3, acceptor, amender
+        self._compare_seconds, self._collection, self._source = compare_seconds, collection, source
         self._stopping, self.dismissed = stopping, threading.Event()
         self._applying = threading.Lock()
         for task in (self._listen, self._keep_comparing):
@@ -95,19 +86,19 @@ class _Follower:
                         return
                     self._refresh([key], bulk=False)
             refused = time.monotonic() - began < 1
-            self._ended(min(self._backing.settings.source_seconds, 30) if refused else 0)
+            self._ended(min(self._compare_seconds, 30) if refused else 0)
 
     def _keep_comparing(self) -> None:
         pause = 0.2  # lets the listener connect, so that nothing falls between the two
         while not self._ended(pause):
-            pause, error = self._backing.settings.source_seconds, ""
+            pause, error = self._compare_seconds, ""
             try:
                 error = self._compare()
             except Exception as failure:
-                _log.warning("Comparing %s failed: %s", _origin(self._source), failure)
+                _log.warning("Comparing %s failed: %s", sources.origin_of(self._source), failure)
                 pause, error = min(pause, 5.0), str(failure)
             if error != self._source.error:
-                with suppress(Error), self._backing.catalog.write() as tx:
+                with suppress(Error), self._catalog.write() as tx:
                     self._source.error = error
                     sources.save(tx, self._source)
 
@@ -132,9 +123,9 @@ class _Follower:
     def _known(self, after: str, last: str | None) -> dict[str, str]:
         known: dict[str, str] = {}
         while last is None or after < last:
-            with self._backing.catalog.read() as db:
+            with self._catalog.read() as db:
                 rows = images.fingerprints(
-                    db, self._collection, _origin(self._source), EVERYTHING, after, limits.MAX_BATCH
+                    db, self._collection, sources.origin_of(self._source), EVERYTHING, after, limits.MAX_BATCH
                 )
             if not rows:
                 break
@@ -146,9 +137,9 @@ class _Follower:
         now = {key: self._s3.find(self._source.bucket, key) for key in keys}
         self._add([each for each in now.values() if each], bulk)
         if gone := [key for key, each in now.items() if each is None]:
-            request = v1.DeleteImagesRequest(ids=gone, missing_ok=True, origin=_origin(self._source))
+            request = v1.DeleteImagesRequest(ids=gone, missing_ok=True, origin=sources.origin_of(self._source))
             with suppress(InvalidArgument):  # a key that could never be an id
-                amending.delete(self._backing, self._row(), request, EVERYTHING)
+                self._amender.delete(self._row(), request, EVERYTHING)
 
     def _add(self, found: Iterable["StoredObject"], bulk: bool, only_new: bool = False) -> str:
         pictures = [each for each in found if each.size and is_picture_name(each.key)]
@@ -161,17 +152,17 @@ class _Follower:
         return ""
 
     def _add_changed(self, pictures: Sequence["StoredObject"], bulk: bool, only_new: bool) -> str:
-        origin = _origin(self._source)
-        with self._backing.catalog.read() as db:
+        origin = sources.origin_of(self._source)
+        with self._catalog.read() as db:
             rows = images.by_ids(db, self._collection, [each.key for each in pictures if "\0" not in each.key])
         known = {row.id: row.fingerprint for row in rows.values() if row.origin == origin}
         changed = [p for p in pictures if p.key not in known or not (only_new or known[p.key] == p.fingerprint)]
         news = [v1.NewImage(id=p.key, fingerprint=p.fingerprint, metadata=self._source.metadata) for p in changed]
-        places = [locations.of_object(self._source.bucket, each.key) for each in changed]
+        places = [originals.of_object(self._source.bucket, each.key) for each in changed]
         request = v1.AddImagesRequest(images=news, bulk=bulk, origin=origin)
-        results = accepting.accept(self._backing, self._row(), request, places, EVERYTHING).results
+        results = self._acceptor.accept(self._row(), request, places, EVERYTHING).results
         return next((result.error for result in results if result.error), "")
 
     def _row(self) -> CollectionRow:
-        with self._backing.catalog.read() as db:
+        with self._catalog.read() as db:
             return collections.keyed(db, self._collection)

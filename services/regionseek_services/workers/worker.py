@@ -1,4 +1,4 @@
-"""Describing pending images: lease them, look at each, and commit those whose revision is still current."""
+"""Embedding pending images: lease them, process each, and commit those whose revision is still current."""
 
 import threading
 import time
@@ -7,13 +7,13 @@ from contextlib import suppress
 from itertools import groupby
 
 from regionseek_core.catalog import collections, garbage, images, leases
+from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import PENDING, ImageRow
 from regionseek_core.catalog.writes import Edit
 from regionseek_core.errors import FailedPrecondition, NotFound, Unavailable
-from regionseek_core.storage import bus
-from regionseek_services.ingestion.describers import Describers
-from regionseek_services.ingestion.describing import Outcome, describe
-from regionseek_services.runtime.backing import Backing, profile_of
+from regionseek_core.storage.bus import COLLECTION_CHANGED, QUEUES, Bus
+from regionseek_services.runtime.collections import profile_of
+from regionseek_services.workers.processing import Outcome, Processor
 
 _BATCH = 6
 _COMMIT_SECONDS = 0.5
@@ -25,9 +25,18 @@ _Outcome = tuple[ImageRow, Outcome]
 
 
 class Worker:
-    def __init__(self, backing: Backing, describers: Describers, stopping: threading.Event) -> None:
-        self._backing, self._describers, self._stopping = backing, describers, stopping
-        self._queue = backing.bus.listen(bus.QUEUES, "ingestion")
+    def __init__(
+        self,
+        catalog: Database,
+        bus: Bus,
+        processor: Processor,
+        process: str,
+        lease_seconds: float,
+        stopping: threading.Event,
+    ) -> None:
+        self._catalog, self._bus, self._processor = catalog, bus, processor
+        self._process, self._lease_seconds, self._stopping = process, lease_seconds, stopping
+        self._queue = bus.listen(QUEUES, "ingestion")
         self._blocked: dict[str, float] = {}
         self._busy = True
         self._next_look = 0.0
@@ -40,8 +49,8 @@ class Worker:
             keys += self._unleased()
         self._busy = bool(keys)
         if keys and not self._stopping.is_set():
-            with self._backing.catalog.write() as tx:
-                rows = leases.claim(tx, keys, self._backing.process, self._backing.settings.lease_seconds)
+            with self._catalog.write() as tx:
+                rows = leases.claim(tx, keys, self._process, self._lease_seconds)
             self._work_on(rows)
             self._queue.acknowledge(messages)
 
@@ -49,7 +58,7 @@ class Worker:
         now = time.monotonic()
         self._next_look = now + _IDLE_SECONDS
         self._blocked = {key: until for key, until in self._blocked.items() if until > now}
-        with self._backing.catalog.read() as db:
+        with self._catalog.read() as db:
             return leases.available(db, _BATCH, list(self._blocked))
 
     def _work_on(self, rows: Sequence[ImageRow]) -> None:
@@ -60,15 +69,15 @@ class Worker:
                     self._work_in(collection, list(its_rows), held)
         finally:
             if held:
-                with self._backing.catalog.write() as tx:
-                    leases.give_back(tx, list(held), self._backing.process)
+                with self._catalog.write() as tx:
+                    leases.give_back(tx, list(held), self._process)
 
     def _work_in(self, key: str, rows: Sequence[ImageRow], held: set[int]) -> None:
         try:
-            with self._backing.catalog.read() as db:
+            with self._catalog.read() as db:
                 collection = collections.keyed(db, key)
             profile = profile_of(collection)
-            describer = self._describers.of(profile)
+            self._processor.embedder.load(profile)
         except (NotFound, FailedPrecondition) as error:
             self._blocked[key] = time.monotonic() + _BLOCKED_SECONDS
             self._report(key, str(error))
@@ -77,10 +86,9 @@ class Worker:
         committed_at = time.monotonic()
         try:
             for row in rows:
-                self._describers.yield_to_queries()
                 if self._stopping.is_set():
                     break
-                outcomes.append((row, describe(self._backing, row, profile, describer)))
+                outcomes.append((row, self._processor.process(row, profile)))
                 if time.monotonic() - committed_at > _COMMIT_SECONDS:
                     self._commit(key, outcomes, held)
                     outcomes, committed_at = [], time.monotonic()
@@ -93,7 +101,7 @@ class Worker:
         if not outcomes:
             return
         done = {row.key for row, _ in outcomes}
-        with self._backing.catalog.write() as tx:
+        with self._catalog.write() as tx:
             unused = {row.revision for row, _ in outcomes}
             with suppress(NotFound):
                 edit = Edit(tx, collection)
@@ -113,10 +121,10 @@ class Worker:
                     collections.change(tx, collection, problem="")
             garbage.add(tx, unused)
             if held - done:
-                leases.renew(tx, list(held - done), self._backing.process, self._backing.settings.lease_seconds)
+                leases.renew(tx, list(held - done), self._process, self._lease_seconds)
         held -= done
-        self._backing.bus.publish(bus.COLLECTION_CHANGED, collection)
+        self._bus.publish(COLLECTION_CHANGED, collection)
 
     def _report(self, collection: str, problem: str) -> None:
-        with self._backing.catalog.write() as tx:
+        with self._catalog.write() as tx:
             collections.note_problem(tx, collection, problem)

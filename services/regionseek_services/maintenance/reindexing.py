@@ -4,30 +4,31 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from regionseek_core.catalog import codebooks, collections, images, sources
+from regionseek_core.catalog import codebooks, collections, images, sessions, sources
 from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import DELETED, FAILED, PENDING, ImageRow
 from regionseek_core.catalog.writes import Edit
 from regionseek_core.errors import NotFound
 from regionseek_core.filters import EVERYTHING
 from regionseek_core.limits import MAX_BATCH
-from regionseek_services.ingestion import locations
-from regionseek_services.ingestion.accepting import announce
-from regionseek_services.runtime.backing import Backing
+from regionseek_core.storage.bus import Bus
+from regionseek_services.runtime import originals
 from regionseek_services.runtime.codebook_schedule import is_due
+from regionseek_services.runtime.queueing import announce
 
 _CARRIED = ("metadata", "extracted", "version", "origin", "fingerprint")
 
 
-def advance(backing: Backing) -> None:
-    with backing.catalog.read() as db:
+def advance(catalog: Database, bus: Bus, max_backlog: int) -> None:
+    with catalog.read() as db:
         successors = [row for row in collections.in_use(db) if row.succeeds]
     for successor in successors:
-        if successor.pending < backing.settings.max_backlog:
+        if successor.pending < max_backlog:
             with suppress(NotFound):
-                with backing.catalog.write() as tx:
+                with catalog.write() as tx:
                     queued = _step(tx, successor.succeeds, successor.key)
-                announce(backing, queued, bulk=True)
+                announce(bus, queued, bulk=True)
 
 
 def _step(tx: Connection, old_key: str, new_key: str) -> list[int]:
@@ -55,12 +56,13 @@ def _mirror(edit: Edit, row: ImageRow, twin: ImageRow | None) -> None:
     elif twin and twin.revision == row.shown:
         edit.amend(twin, **carried)
     else:
-        location = row.location if row.revision == row.shown else locations.UPLOADED
+        location = row.location if row.revision == row.shown else originals.UPLOADED
         edit.accept(
             row.id,
             twin,
             **carried,
             revision=row.shown,
+            picture=row.picture,
             location=location,
             bulk=True,
             width=row.width,
@@ -80,6 +82,7 @@ def _switch(tx: Connection, old: CollectionRow, new: CollectionRow) -> list[int]
             queued += edit.apply()
             after = rows[-1].id
     sources.move(tx, old.key, new.key)
+    sessions.move(tx, old.key, new.key)
     collections.drop(tx, old.key)
     collections.change(tx, new.key, name=old.name)
     return queued

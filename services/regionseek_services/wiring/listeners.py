@@ -17,14 +17,14 @@ class Ports(NamedTuple):
     http: int
 
 
-def open_doors(gateway: Gateway, settings: Settings, observer: Observer, closing: ExitStack) -> Ports:
+def start_listeners(gateway: Gateway, settings: Settings, observer: Observer, closing: ExitStack) -> Ports:
     """They close, letting running calls finish, when `closing` does."""
-    grpc = GrpcServer(v1.GatewayService, settings, observer, gateway.access.admit, mutual_tls=False)
+    grpc = GrpcServer(settings, observer, gateway.access.admit, mutual_tls=False)
     http = HttpServer(create_app(gateway, observer), settings)
     http_port = http.start()
     closing.callback(http.stop)
-    grpc_port = grpc.start(gateway.guarded)
+    grpc_port = grpc.start({v1.GatewayService: gateway.guarded})
     closing.callback(grpc.stop)
-    closing.callback(http.stop_listening)  # so that both doors drain at once
+    closing.callback(http.stop_listening)  # so that both listeners drain at once
     grpc.set_ready(True)
     return Ports(grpc_port, http_port)

@@ -13,9 +13,9 @@ from regionseek_core.imaging.decode import decode
 from regionseek_core.profiles.profile import Analysis, Profile, TextDescriber
 from regionseek_core.profiles.registry import PROFILES
 from regionseek_core.storage import blobs
-from regionseek_services.ingestion.describers import Describers
+from regionseek_services.inference.encoders import Describers
 from regionseek_services.runtime.backing import Backing, profile_of
-from regionseek_services.runtime.memo import Memo
+from regionseek_services.runtime.caches import CollectionCache
 
 _KEPT_ANALYSES = 64
 _NO_BOXES = np.empty((0, 4), np.float32)
@@ -24,7 +24,7 @@ _NO_BOXES = np.empty((0, 4), np.float32)
 class Queries:
     def __init__(self, backing: Backing, describers: Describers) -> None:
         self._backing, self._describers = backing, describers
-        self._analyses: Memo[Analysis] = backing.memo(_KEPT_ANALYSES)
+        self._analyses: CollectionCache[Analysis] = backing.caches.create(_KEPT_ANALYSES)
 
     def describe(
         self, collection: CollectionRow, request: v1.DescribeQueryRequest, scope: filters.Filter

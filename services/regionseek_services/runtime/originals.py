@@ -1,12 +1,15 @@
 """Where a revision's bytes are: in the blobs, in a file, or in a user's bucket."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from regionseek_core.catalog.images import UNREAD
 from regionseek_core.errors import FailedPrecondition, NotFound, PermissionDenied, UnreadableImage
 from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
-from regionseek_core.storage.blobs import ORIGINAL
-from regionseek_services.runtime.backing import Backing
+from regionseek_core.storage.blobs import ORIGINAL, Blobs
+
+if TYPE_CHECKING:
+    from regionseek_core.storage.s3 import S3
 
 UPLOADED = ""
 _FILE, _OBJECT = "file:", "s3:"
@@ -20,7 +23,7 @@ def of_object(bucket: str, key: str) -> str:
     return f"{_OBJECT}{bucket}/{key}"
 
 
-def read(backing: Backing, location: str, revision: str) -> bytes:
+def read(blobs: Blobs, s3: "S3 | None", location: str, revision: str) -> bytes:
     """Raises UnreadableImage where the fault is this image's, and Unavailable where it is the storage's."""
     most = MAX_IMAGE_BYTES + 1  # enough for decoding to see that it is too large
     try:
@@ -32,11 +35,11 @@ def read(backing: Backing, location: str, revision: str) -> bytes:
             with path.open("rb") as file:
                 return file.read(min(size, most))
         if location.startswith(_OBJECT):
-            if backing.s3 is None:
+            if s3 is None:
                 raise FailedPrecondition("It is in a bucket, and REGIONSEEK_S3_ENDPOINT is not set.")
             bucket, _, key = location.removeprefix(_OBJECT).partition("/")
-            return backing.s3.get(bucket, key, most)
-        return backing.blobs.get(revision, ORIGINAL)
+            return s3.get(bucket, key, most)
+        return blobs.get(revision, ORIGINAL)
     except OSError as error:
         raise UnreadableImage(f"{UNREAD}: {error.strerror}.") from error
     except (NotFound, PermissionDenied, FailedPrecondition) as error:

@@ -4,9 +4,11 @@ import threading
 import time
 from itertools import islice
 
-from regionseek_core.catalog import collections, duties, garbage, sessions, traces
+from regionseek_core.catalog import collections, garbage, leader_leases, sessions, traces
+from regionseek_core.catalog.database import Database
+from regionseek_core.storage.blobs import Blobs
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing
+from regionseek_services.settings import Settings
 
 _ROUND_SECONDS = 2.0
 _LISTING_SECONDS = 6 * 3_600
@@ -14,14 +16,13 @@ _ORPHAN_SECONDS = 3_600  # a blob is written before its row, so a young one may 
 
 
 class Sweeper:
-    def __init__(self, backing: Backing) -> None:
-        self._backing = backing
-        self._catalog = backing.catalog
+    def __init__(self, catalog: Database, blobs: Blobs, settings: Settings) -> None:
+        self._catalog, self._blobs, self._settings = catalog, blobs, settings
         self._stopping = threading.Event()
 
     def start(self, background: Background) -> None:
         self._stopping = background.stopping
-        background.every(min(_ROUND_SECONDS, self._backing.settings.purge_seconds / 4), "sweeper", self._round)
+        background.every(min(_ROUND_SECONDS, self._settings.purge_seconds / 4), "sweeper", self._round)
 
     def sweep(self, stopping: threading.Event | None = None) -> None:
         """Remove all that the catalog lists as unwanted."""
@@ -32,17 +33,17 @@ class Sweeper:
     def remove_orphans(self, older_than: float = _ORPHAN_SECONDS) -> None:
         """List the blobs, to find those left by a process that died before it could record them."""
         before = time.time() - older_than
-        old = (blob.token for blob in self._backing.blobs.listing() if blob.written_at < before)
+        old = (blob.token for blob in self._blobs.listing() if blob.written_at < before)
         while not self._stopping.is_set() and (tokens := set(islice(old, garbage.BATCH))):
             self._remove_unreferenced(tokens)
 
     def _round(self) -> None:
         self.sweep(self._stopping)
         with self._catalog.read() as db:
-            if duties.is_held(db, "orphans"):
+            if leader_leases.is_held(db, "orphans"):
                 return
         with self._catalog.write() as tx:
-            due = duties.hold(tx, "orphans", str(time.time()), _LISTING_SECONDS)
+            due = leader_leases.hold(tx, "orphans", str(time.time()), _LISTING_SECONDS)
         if due:
             self.remove_orphans()
 
@@ -56,15 +57,15 @@ class Sweeper:
 
     def _expire_sessions(self) -> bool:
         with self._catalog.read() as db:
-            idle = sessions.idle(db, time.time() - self._backing.settings.session_idle_seconds)
-            unwanted = idle or sessions.surplus(db, self._backing.settings.max_sessions)
+            idle = sessions.idle(db, time.time() - self._settings.session_idle_seconds)
+            unwanted = idle or sessions.surplus(db, self._settings.max_sessions)
         if unwanted:
             with self._catalog.write() as tx:
                 sessions.remove(tx, unwanted)
         return bool(unwanted)
 
     def _purge_traces(self) -> bool:
-        before = time.time() - self._backing.settings.purge_seconds / 2
+        before = time.time() - self._settings.purge_seconds / 2
         with self._catalog.read() as db:
             due = traces.any_before(db, before)
         if due:
@@ -84,9 +85,11 @@ class Sweeper:
     def _remove_unreferenced(self, tokens: set[str]) -> bool:
         """False while a backup runs, whose catalog may still reference them, or a restore, whose catalog soon will."""
         with self._catalog.read() as db:
-            paused = duties.is_held(db, duties.BACKUP)
+            paused = leader_leases.is_held(db, leader_leases.BACKUP)
             tokens = garbage.unreferenced(db, tokens)
-            if paused or duties.is_held(db, duties.BACKUP):  # a restore may have just ended, or a backup begun
+            if paused or leader_leases.is_held(
+                db, leader_leases.BACKUP
+            ):  # a restore may have just ended, or a backup begun
                 return False
-        self._backing.blobs.remove(tokens)
+        self._blobs.remove(tokens)
         return True

@@ -1,0 +1,31 @@
+"""What belongs to the installation as a whole."""
+
+from sqlalchemy import Column, Double, LargeBinary, Table, Text
+
+from regionseek_core.catalog.schema.columns import Name, Serial, required, tables
+
+# One row. Blobs and streams are kept under its id, so that a new catalog never sweeps away another's.
+installation = Table("installation", tables, Column("id", Name, primary_key=True))
+
+keys = Table(
+    "keys",
+    tables,
+    Column("id", Name, primary_key=True),
+    Column("digest", Name, nullable=False, unique=True),
+    required("data", LargeBinary),  # a protobuf Key, without its secret
+)
+
+garbage = Table(
+    "garbage",
+    tables,
+    Column("key", Serial, primary_key=True),
+    required("token", Name),  # a revision or snapshot whose blobs may no longer be referenced
+)
+
+leader_leases = Table(
+    "duties",
+    tables,
+    Column("name", Name, primary_key=True),
+    required("holder", Text),
+    required("held_until", Double),
+)
