@@ -41,9 +41,12 @@ class Peers:
     def prediction(self) -> v1.PredictionService:
         return self._stub(v1.PredictionService, "The prediction service", self._settings.prediction_address)
 
-    def shards(self) -> Shards:
+    def shard_stubs(self) -> list[v1.IndexingService]:
         addresses = enumerate(self._settings.shard_addresses)
-        return Shards([self._stub(v1.IndexingService, f"Shard {shard}", address) for shard, address in addresses])
+        return [self._stub(v1.IndexingService, f"Shard {shard}", address) for shard, address in addresses]
+
+    def shards(self) -> Shards:
+        return Shards(self.shard_stubs())
 
     def _stub(self, protocol: type, name: str, address: str) -> Any:
         settings = self._settings
