@@ -1,7 +1,9 @@
 """How much memory and how many cores this process may use. A container gets less than its machine has."""
 
+import ctypes
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -9,6 +11,7 @@ from pathlib import Path, PurePosixPath
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _ASSUMED_MEMORY = 8 * 1024**3  # bytes, on Windows, which has no sysconf
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 def memory_limit() -> int:
@@ -28,6 +31,12 @@ def cpu_count() -> int:
             case [quota, period]:
                 counts.append(math.ceil(quota / period))
     return min(counts)
+
+
+def return_freed_pages() -> None:
+    """Give freed memory back to the system. glibc otherwise keeps it in the arena of the thread that freed it."""
+    if _malloc_trim:
+        _malloc_trim(0)
 
 
 def _physical_memory() -> int:

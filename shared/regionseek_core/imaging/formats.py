@@ -1,7 +1,10 @@
 """Which files are pictures, told from names and first bytes without loading any image library."""
 
+import mmap
 import re
 from pathlib import Path, PurePosixPath
+
+from regionseek_core.imaging.directories import count_pages
 
 MAX_IMAGE_BYTES = 128 * 1024 * 1024
 MAX_PIXELS = 256_000_000  # a "200-megapixel" phone photo is 16,320 × 12,240
@@ -13,6 +16,7 @@ SIDECAR = "sidecar"
 UNSUPPORTED = "unsupported image format"
 NOT_AN_IMAGE = "not an image"
 UNREADABLE = "unreadable"
+LATER_PAGES = "only the first page of a TIFF is indexed"
 
 CONTENT_TYPES = {
     "JPEG": "image/jpeg",
@@ -82,6 +86,18 @@ def skip_reason(path: Path) -> str | None:
     if found in CONTENT_TYPES and (named, found) != (RAW, "TIFF"):
         return None
     return named or found
+
+
+def left_out(path: Path) -> str | None:
+    """What to tell the user if indexing this picture leaves out part of the file, as with a TIFF of several pages."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return None
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as tiff:
+            pages = count_pages(tiff)
+    except (OSError, ValueError):  # unreadable or empty, which indexing will report
+        return None
+    return LATER_PAGES if pages > 1 else None
 
 
 def is_picture_name(key: str) -> bool:

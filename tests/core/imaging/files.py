@@ -38,3 +38,15 @@ def exif(tags):
 
 def with_segment(jpeg, marker, payload):
     return jpeg[:2] + bytes([0xFF, marker]) + struct.pack(">H", len(payload) + 2) + payload + jpeg[2:]
+
+
+def xmp(*keywords, attributes=""):
+    items = "".join(f"<rdf:li>{word}</rdf:li>" for word in keywords)
+    return (
+        '<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/" {attributes}>'
+        f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject>"
+        "<dc:creator><rdf:Seq><rdf:li>no keyword</rdf:li></rdf:Seq></dc:creator>"
+        '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
+    ).encode()

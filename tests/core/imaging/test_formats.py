@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import tifffile
 
-from regionseek_core.imaging.formats import skip_reason
+from regionseek_core.imaging.formats import left_out, skip_reason
 from tests.core.imaging.files import FORMATS, quarters, saved
 
 
@@ -34,6 +36,15 @@ def test_a_picture_is_offered_whatever_its_extension(tmp_path, kind, name):
 def test_other_files_are_skipped_with_a_reason_unless_named_as_pictures(tmp_path, name, content, reason):
     (tmp_path / name).write_bytes(content)
     assert skip_reason(tmp_path / name) == reason
+
+
+@pytest.mark.parametrize("big", [False, True])
+@pytest.mark.parametrize(("second_page_type", "noted"), [(0, True), (2, True), (1, False)], ids=str)
+def test_later_pages_of_a_tiff_are_reported_but_its_thumbnail_is_not(tmp_path, big, second_page_type, noted):
+    with tifffile.TiffWriter(tmp_path / "scan.TIF", bigtiff=big) as tiff:
+        tiff.write(np.asarray(quarters()))
+        tiff.write(np.asarray(quarters()), subfiletype=second_page_type)
+    assert left_out(tmp_path / "scan.TIF") == ("only the first page of a TIFF is indexed" if noted else None)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")

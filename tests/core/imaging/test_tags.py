@@ -8,21 +8,9 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from regionseek_core.imaging.decode import decode
 from regionseek_core.imaging.tags import MAX_KEYWORD_BYTES, MAX_KEYWORDS
-from tests.core.imaging.files import exif, quarters, saved, with_segment
+from tests.core.imaging.files import exif, quarters, saved, with_segment, xmp
 
 TAKEN = {IFD.Exif: {Base.DateTimeOriginal: "2024:02:29 13:05:09"}}
-
-
-def xmp(*keywords):
-    items = "".join(f"<rdf:li>{word}</rdf:li>" for word in keywords)
-    return (
-        '<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
-        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">'
-        f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject>"
-        "<dc:creator><rdf:Seq><rdf:li>no keyword</rdf:li></rdf:Seq></dc:creator>"
-        '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
-    ).encode()
 
 
 def with_iptc(jpeg, *keywords):
