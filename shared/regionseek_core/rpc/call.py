@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from regionseek_core import v1
+from regionseek_core.rpc.cancellation import Cancellation
 
 REQUEST_ID_HEADER = "x-request-id"
 CALLER_HEADER = "regionseek-caller-bin"
@@ -24,6 +25,7 @@ class Call:
     in_process: bool = True  # made by the program that opened the store, which may read its files anyway
     key: v1.Key = field(default_factory=v1.Key)  # known in the gateway alone
     caller: v1.Caller = field(default_factory=v1.Caller)
+    cancellation: Cancellation | None = None  # set by the async client, whose tasks can be cancelled
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else self.deadline - time.monotonic()
@@ -53,3 +55,10 @@ def calling(**changes: Any) -> Iterator[None]:
 def within(seconds: float) -> AbstractContextManager[None]:
     """Bring the deadline forward, if it is later than this."""
     return calling(deadline=min(time.monotonic() + seconds, current().deadline or math.inf))
+
+
+def invoke(method: Any, request: Any, **options: Any) -> Any:
+    """Call a unary gRPC method and return its response. Cancelling the current call aborts the RPC."""
+    if (cancellation := current().cancellation) is None:
+        return method(request, **options)
+    return cancellation.wait_for(lambda: method.future(request, **options))
