@@ -61,10 +61,12 @@ class ImageCalls:
             [row] = images.searchable(db, collection, [request.id], bound())
         if request.kind != v1.RENDITION_KIND_MASK:
             kind = blobs.THUMBNAIL if request.kind == v1.RENDITION_KIND_THUMBNAIL else blobs.PREVIEW
-            return v1.Rendition(data=self._blobs.get(row.shown, kind), content_type="image/jpeg", revision=row.shown)
+            return v1.Rendition(
+                data=self._blobs.get(row.active_revision, kind), content_type="image/jpeg", revision=row.shown
+            )
         count = len(wire.layout_rows(row.layout))
         limits.check_range("region", request.region, 0, count - 1)
-        masks = self._blobs.get(row.shown, blobs.masks(collection.profile, collection.profile_version))
+        masks = self._blobs.get(row.active_revision, blobs.masks(collection.profile, collection.profile_version))
         mask = previews.unpack_masks(masks, count)[request.region]
         return v1.Rendition(data=previews.mask_png(mask), content_type="image/png", revision=row.shown)
 

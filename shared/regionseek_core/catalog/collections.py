@@ -3,18 +3,41 @@
 import time
 import uuid
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, delete, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, select, update
 
 from regionseek_core.catalog.database import chunks, upsert
-from regionseek_core.catalog.schema import AnyRow, collections
+from regionseek_core.catalog.schema import collections
 from regionseek_core.errors import NotFound, Superseded
 from regionseek_core.limits import check_name
 
-CollectionRow = AnyRow
-_BY_NAME = select(collections).where(collections.c.name == bindparam("name"))
-_BY_KEY = select(collections).where(collections.c.key == bindparam("key"))
+
+class CollectionRow(NamedTuple):
+    """The schema says what each column means."""
+
+    key: str
+    name: str | None
+    succeeds: str | None
+    copied: int
+    profile: str
+    profile_version: str
+    change: int
+    retractions: int
+    pending: int
+    ready: int
+    failed: int
+    problem: str
+    problem_at: float
+    codebook: int
+    codebook_images: int
+    turnover: int
+    log_version: int
+
+
+_ROWS = select(*collections.c[CollectionRow._fields])
+_BY_NAME = _ROWS.where(collections.c.name == bindparam("name"))
+_BY_KEY = _ROWS.where(collections.c.key == bindparam("key"))
 _IN_USE = collections.c.name.is_not(None) | collections.c.succeeds.is_not(None)
 
 
@@ -27,7 +50,8 @@ def create(tx: Connection, profile: str, version: str, *, name: str | None = Non
 
 def find(db: Connection, name: str) -> CollectionRow | None:
     check_name(name)
-    return db.execute(_BY_NAME, {"name": name}).first()
+    row = db.execute(_BY_NAME, {"name": name}).first()
+    return None if row is None else CollectionRow._make(row)
 
 
 def named(db: Connection, name: str) -> CollectionRow:
@@ -41,33 +65,37 @@ def keyed(db: Connection, key: str, lock: bool = False) -> CollectionRow:
     row = db.execute(_BY_KEY.with_for_update() if lock else _BY_KEY, {"key": key}).first()
     if row is None or (row.name is None and row.succeeds is None):
         raise Superseded("The collection has just been deleted or reindexed.")
-    return row
+    return CollectionRow._make(row)
 
 
 def in_use(db: Connection) -> Sequence[CollectionRow]:
     """Named collections, and successors that are being built."""
-    return db.execute(select(collections).where(_IN_USE).order_by(collections.c.name)).all()
+    return _where(db, _IN_USE)
 
 
 def by_keys(db: Connection, keys: Sequence[str]) -> dict[str, CollectionRow]:
     """Those of the collections that are in use."""
-    found = (db.execute(select(collections).where(collections.c.key.in_(some), _IN_USE)) for some in chunks(keys))
+    found = (_where(db, collections.c.key.in_(some), _IN_USE) for some in chunks(keys))
     return {row.key: row for rows in found for row in rows}
 
 
 def with_at_least(db: Connection, images: int) -> Sequence[CollectionRow]:
     """The collections in use that have this many ready images or more."""
-    return db.execute(select(collections).where(_IN_USE, collections.c.ready >= images)).all()
+    return _where(db, _IN_USE, collections.c.ready >= images)
 
 
 def with_turnover(db: Connection, images: int, share: float) -> Sequence[CollectionRow]:
     """The collections in use with at least `images` images, of which `share` changed since their last codebook job."""
     changed = collections.c.turnover >= collections.c.codebook_images * share
-    return db.execute(select(collections).where(_IN_USE, collections.c.ready >= images, changed)).all()
+    return _where(db, _IN_USE, collections.c.ready >= images, changed)
 
 
 def successor(db: Connection, key: str) -> CollectionRow | None:
-    return db.execute(select(collections).where(collections.c.succeeds == key)).first()
+    return next(iter(_where(db, collections.c.succeeds == key)), None)
+
+
+def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[CollectionRow]:
+    return [*map(CollectionRow._make, db.execute(_ROWS.where(*conditions).order_by(collections.c.name)))]
 
 
 def dropped(db: Connection) -> Sequence[str]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, select, update
 
-from regionseek_core.catalog.images import PENDING, ImageRow, in_state
-from regionseek_core.catalog.schema import images
+from regionseek_core.catalog.images import PENDING, ROWS, ImageRow, in_state, typed
+from regionseek_core.catalog.schema import AnyRow, images
 
 
 def available(db: Connection, limit: int, skipped: Collection[str]) -> Sequence[int]:
@@ -22,8 +22,8 @@ def claim(tx: Connection, keys: Sequence[int], lessee: str, seconds: float) -> S
     An image that was tried before is leased alone, so that one which kills its worker takes no others with it.
     """
     now = time.time()
-    query = select(images).where(images.c.key.in_(keys), in_state(PENDING), images.c.leased_until < now)
-    rows = tx.execute(query.order_by(images.c.bulk, images.c.key).with_for_update(skip_locked=True)).all()
+    query = ROWS.where(images.c.key.in_(keys), in_state(PENDING), images.c.leased_until < now)
+    rows = typed(tx.execute(query.order_by(images.c.bulk, images.c.key).with_for_update(skip_locked=True)))
     rows = [row for row in rows if row.attempts][:1] or rows
     if rows:
         leasing = update(images).where(images.c.key.in_([row.key for row in rows]))
@@ -49,7 +49,7 @@ def expire(tx: Connection, lessee: str) -> None:
     tx.execute(update(images).where(in_state(PENDING), images.c.lessee == lessee).values(leased_until=0.0, lessee=""))
 
 
-def oldest(db: Connection, collection: str) -> ImageRow | None:
+def oldest(db: Connection, collection: str) -> AnyRow | None:
     """When the longest-waiting image was accepted, as a change number and as a time."""
     query = select(images.c.accepted, images.c.accepted_at).where(images.c.collection == collection, in_state(PENDING))
     return db.execute(query.order_by(images.c.accepted).limit(1)).first()

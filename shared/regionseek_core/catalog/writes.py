@@ -93,7 +93,8 @@ class Edit:
                 new["key"] = keys[new["id"]]
         if changed := [(old, new) for old, new in self._changes if old is not None]:
             tx.execute(
-                _UPDATE, [{"image": old.key} | _without(new, "key", "collection", "id", "slot") for old, new in changed]
+                _UPDATE,
+                [{"image": old.key} | _without(new, "key", "collection", "id", "slot", "data") for old, new in changed],
             )
         if edited := {
             new["key"]: new["metadata"] for old, new in self._changes if _metadata_of(old) != new["metadata"]
