@@ -10,8 +10,13 @@ from collections.abc import Iterator
 from mmap import mmap
 
 NEW_SUBFILE_TYPE = 254
+WIDTH = 256
+BITS = 258
+COMPRESSION = 259
 PHOTOMETRIC = 262
+STRIP_OFFSETS = 273
 ORIENTATION = 274
+TILE_OFFSETS = 324
 SUB_DIRECTORIES = 330
 XMP = 700
 IPTC = 33723
@@ -24,9 +29,12 @@ DNG_VERSION = 50706
 
 _MAX_DIRECTORIES = 10_000
 _MAX_ENTRIES = 4096  # libtiff's limit
+_MAX_NUMBERS = 1_100_000  # an offset and a length for each row of the tallest picture, and some more
 _BIG_TIFF = 43
 _BYTE_ORDERS = {b"II": "<", b"MM": ">"}
 _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8}
+_BYTE_TYPES = (1, 2, 7)
+_LAYOUT_TAGS = (256, 257, 258, 259, 262, 277, 278, 322, 323)  # size, depth, coding, and the size of a strip or tile
 _INTEGER_CODES = {1: "B", 3: "H", 4: "I", 8: "h", 9: "i", 13: "I", 16: "Q", 18: "Q"}
 _THUMBNAIL_OR_MASK = 0b101  # bits of NewSubfileType
 
@@ -85,17 +93,27 @@ class Directory:
         """False for a thumbnail, a level of a pyramid, or a mask."""
         return not self.integer(NEW_SUBFILE_TYPE) & _THUMBNAIL_OR_MASK
 
-    def loaded_bytes(self) -> int:
-        """How much a library reads when it loads every value. In a sound file that is less than the file's size."""
+    def is_sound(self) -> bool:
+        """Whether a library can load every value in bounded memory, and no two libraries will disagree on a size."""
         entries = range(self._table_start, self._end, self._entry_bytes)[: len(self._tags)]
-        return sum(size for size in map(self._value_bytes, entries) if size <= len(self._block))
+        stored = [entry for entry in entries if self._value_bytes(entry) <= len(self._block)]
+        numbers = sum(self._count(entry) for entry in stored if self._integer("H", entry + 2) not in _BYTE_TYPES)
+        return (
+            WIDTH in self
+            and all(self._tags.count(tag) <= 1 for tag in _LAYOUT_TAGS)
+            and sum(map(self._value_bytes, stored)) <= len(self._block) + _MAX_ENTRIES
+            and numbers <= _MAX_NUMBERS
+        )
 
     def _entry(self, tag: int) -> int | None:
         """Where the tag's entry starts in the block."""
         return self._table_start + self._tags.index(tag) * self._entry_bytes if tag in self._tags else None
 
     def _value_bytes(self, entry: int) -> int:
-        return _TYPE_BYTES.get(self._integer("H", entry + 2), 0) * self._integer(self._pointer, entry + 4)
+        return _TYPE_BYTES.get(self._integer("H", entry + 2), 0) * self._count(entry)
+
+    def _count(self, entry: int) -> int:
+        return self._integer(self._pointer, entry + 4)
 
     def _integer(self, code: str, place: int) -> int:
         """0 if it lies outside the block."""

@@ -8,9 +8,9 @@ from regionseek_core.imaging.directories import count_pages
 
 MAX_IMAGE_BYTES = 128 * 1024 * 1024
 MAX_PIXELS = 256_000_000  # a "200-megapixel" phone photo is 16,320 × 12,240
+MAX_DECODED_BYTES = 1_200_000_000  # a format whose pixels cost more to decode has room for fewer
 MAX_SIDE = 500_000  # each row has a cost of its own, however narrow it is
 
-RAW = "RAW photo"
 VIDEO = "video"
 SIDECAR = "sidecar"
 UNSUPPORTED = "unsupported image format"
@@ -27,6 +27,9 @@ CONTENT_TYPES = {
     "BMP": "image/bmp",
     "AVIF": "image/avif",
     "HEIC": "image/heic",
+    "JPEG XL": "image/jxl",
+    "PSD": "image/vnd.adobe.photoshop",
+    "RAW": "image/x-dcraw",
 }
 
 _HEAD_BYTES = 64
@@ -39,13 +42,15 @@ _SIGNATURES = {
         "PNG": rb"\x89PNG\r\n\x1a\n",
         "GIF": rb"GIF8[79]a",
         "WebP": rb"RIFF....WEBP",
-        RAW: rb"II\*\0....CR\x02|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|FOVb|\0MRM|II....HEAPCCDR|....ftypcrx ",
+        "RAW": rb"II\*\0....CR\x02|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|FOVb|\0MRM|II....HEAPCCDR|....ftypcrx ",
         "TIFF": rb"II[*+]\0|MM\0[*+]",
         "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
         "AVIF": rb"....ftyp(?:....)*?avi[fs]",
         "HEIC": rb"....ftyp(?:he[iv][cxms]|mif1|msf1)",
+        "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+        "PSD": rb"8BPS",
         VIDEO: rb"....(?:ftyp(?!M4[ABP])|moov|mdat)|\x1aE\xdf\xa3|RIFF....AVI |\0\0\x01[\xba\xb3]|FLV\x01",
-        UNSUPPORTED: rb"8BPS|\xff\x0a|\0\0\0\x0c(?:JXL |jP  )|v/1\x01|gimp xcf",
+        UNSUPPORTED: rb"\0\0\0\x0cjP  |v/1\x01|gimp xcf",
     }.items()
 }
 
@@ -53,11 +58,11 @@ _PICTURE = "picture"
 _EXTENSIONS = {
     f".{extension}": kind
     for kind, extensions in {
-        _PICTURE: "jpg jpeg jpe jfif mpo png apng gif webp tif tiff bmp avif heic heif hif",
-        RAW: "3fr arw cr2 cr3 crw dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f",
+        _PICTURE: "jpg jpeg jpe jfif mpo png apng gif webp tif tiff bmp avif heic heif hif jxl psb psd "
+        "3fr arw cr2 cr3 crw dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f",
         VIDEO: "3g2 3gp avi flv insv lrv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv vob webm wmv",
         SIDECAR: "aae dop json on1 pp3 thm xmp",
-        UNSUPPORTED: "eps exr ico j2k jp2 jxl pbm pgm ppm psb psd svg tga xcf",
+        UNSUPPORTED: "eps exr ico j2k jp2 pbm pgm ppm raw svg tga xcf",
     }.items()
     for extension in extensions.split()
 }
@@ -83,9 +88,7 @@ def skip_reason(path: Path) -> str | None:
         found = identify(_head(path))
     except OSError:
         return named or UNREADABLE
-    if found in CONTENT_TYPES and (named, found) != (RAW, "TIFF"):
-        return None
-    return named or found
+    return None if found in CONTENT_TYPES else named or found
 
 
 def left_out(path: Path) -> str | None:

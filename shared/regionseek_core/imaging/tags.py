@@ -1,81 +1,85 @@
 """What a file says about its picture: which way is up, when it was taken, and its keywords.
 
-Tags are often broken in files whose pixels are fine, and parsers then fail in many ways. So each source is read
-apart from the others, and one that fails counts as absent.
+Tags are often broken in files whose pixels are fine. So each source is read apart from the others, and a broken one
+gives what it can and never raises.
 """
 
-from collections.abc import Iterable
-from contextlib import suppress
-from datetime import datetime
-from xml.etree import ElementTree
+import re
+import struct
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
-from PIL import ExifTags, Image, IptcImagePlugin
-from PIL.ImageFile import ImageFile
+from regionseek_core.imaging import directories
+from regionseek_core.imaging.directories import Directory
+from regionseek_core.imaging.fields import Metadata, to_metadata
+from regionseek_core.imaging.xmp import read_xmp
 
-MAX_KEYWORDS = 64
-MAX_KEYWORD_BYTES = 100
+IPTC_RESOURCE = 1028  # the id of a Photoshop image resource
 
-Metadata = dict[str, str | list[str]]
-
-_LARGEST_XMP = 1024 * 1024  # bytes
-_XMP_KEYWORDS = ".//{http://purl.org/dc/elements/1.1/}subject//{http://www.w3.org/1999/02/22-rdf-syntax-ns#}li"
-_IPTC_KEYWORDS = (2, 25)
-_UPRIGHTING = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+_EXIF_PREFIX = re.compile(rb"(?:Exif\0\0){0,2}")
+_IPTC_MARK, _IPTC_KEYWORD, _IPTC_EXTENDED = 0x1C, (2, 25), 0x8000
+_MAX_RECORDS = 10_000
+_MAX_TEXT_BYTES = 65_536
 
 
-def uprighting(file: ImageFile) -> Image.Transpose | None:
-    """The turn that the loaded pixels still need. `exif_transpose` also rewrites the tags, and fails on broken ones."""
-    with suppress(Exception):
-        return _UPRIGHTING.get(file.getexif().get(ExifTags.Base.Orientation, 1))
-    return None
+class Tags(NamedTuple):
+    """The blocks of tags as the file stores them."""
+
+    exif: bytes = b""  # a TIFF structure
+    xmp: bytes = b""
+    iptc: bytes = b""
+    orientation: int = 0  # EXIF's 1 to 8, if the format has an orientation of its own that overrides the tags
 
 
-def read_metadata(file: ImageFile) -> Metadata:
-    """`taken` and `keywords`, each only if present."""
-    metadata: Metadata = {}
-    if taken := _taken(file):
-        metadata["taken"] = taken
-    if keywords := _keywords(file):
-        metadata["keywords"] = keywords
-    return metadata
+def read_tags(tags: Tags) -> tuple[int, Metadata]:
+    """The orientation, and the fields `taken` and `keywords` where the file has them."""
+    first, xmp = exif_directory(tags.exif), read_xmp(tags.xmp)
+    dates = [
+        directory.value(tag, _MAX_TEXT_BYTES).decode("latin-1")
+        for tag in (directories.DATE_TIME_ORIGINAL, directories.DATE_TIME_DIGITIZED)
+        for directory in (*first.children(directories.EXIF_DIRECTORY), first)
+    ]
+    windows_keywords = first.value(directories.WINDOWS_KEYWORDS, _MAX_TEXT_BYTES).decode("utf-16-le", errors="ignore")
+    keywords = [*xmp.keywords, *_iptc_keywords(tags.iptc), *windows_keywords.split(";")]
+    xmp_orientation = int(xmp.orientation) if re.fullmatch("[1-8]", xmp.orientation) else 1
+    orientation = tags.orientation or first.integer(directories.ORIENTATION, xmp_orientation)
+    return orientation, to_metadata(dates + xmp.dates, keywords)
 
 
-def _taken(file: ImageFile) -> str | None:
-    """The camera's local time with no offset, so that any two compare as strings."""
-    for tag in (ExifTags.Base.DateTimeOriginal, ExifTags.Base.DateTimeDigitized):
-        with suppress(Exception):
-            text = file.getexif().get_ifd(ExifTags.IFD.Exif)[tag]
-            return datetime.fromisoformat(f"{text[:4]}-{text[5:7]}-{text[8:10]}T{text[11:19]}").isoformat()
-    return None
+def exif_directory(exif: bytes) -> Directory:
+    prefix = _EXIF_PREFIX.match(exif)
+    return Directory(exif[prefix.end() :] if prefix else exif)
 
 
-def _keywords(file: ImageFile) -> list[str]:
-    found: list[str] = []
-    for source in (_xmp_keywords, _iptc_keywords, _windows_keywords):
-        with suppress(Exception):
-            found += source(file)
-    cleaned = (word.replace("\0", "").strip() for word in found)
-    return [word for word in dict.fromkeys(cleaned) if 0 < len(word.encode()) <= MAX_KEYWORD_BYTES][:MAX_KEYWORDS]
+def photoshop_resources(block: bytes | memoryview) -> dict[int, bytes]:
+    """Photoshop's image resources by their ids. A JPEG keeps its IPTC tags in one."""
+    return dict(islice(_resources(block), _MAX_RECORDS))
 
 
-def _xmp_keywords(file: ImageFile) -> Iterable[str]:
-    packet = file.info.get("xmp") or b""
-    if len(packet) > _LARGEST_XMP or b"subject" not in packet or b"<!DOCTYPE" in packet:  # entities can multiply
-        return []
-    return [item.text or "" for item in ElementTree.fromstring(packet.strip(b"\0 \r\n")).iterfind(_XMP_KEYWORDS)]
+def _resources(block: bytes | memoryview) -> Iterator[tuple[int, bytes]]:
+    place = 0
+    while place + 12 <= len(block):
+        resource, name_length = struct.unpack_from(">HB", block, place + 4)
+        start = place + 12 + name_length // 2 * 2  # the name and the value are each padded to an even length
+        size = int.from_bytes(block[start - 4 : start])
+        yield resource, bytes(block[start : start + size])
+        place = start + size + size % 2
 
 
-def _iptc_keywords(file: ImageFile) -> Iterable[str]:
-    words = (IptcImagePlugin.getiptcinfo(file) or {}).get(_IPTC_KEYWORDS) or []
-    return [_iptc_text(word) for word in ([words] if isinstance(words, bytes) else words) if word]
+def _iptc_keywords(block: bytes) -> Iterator[str]:
+    place = 0
+    for _ in range(_MAX_RECORDS):
+        if place + 5 > len(block) or block[place] != _IPTC_MARK:
+            return
+        record, dataset, size = struct.unpack_from(">BBH", block, place + 1)
+        place += 5
+        if size & _IPTC_EXTENDED:  # the rest of it says how many bytes the real size has
+            digits = size - _IPTC_EXTENDED
+            size, place = int.from_bytes(block[place : place + digits]), place + digits
+        if (record, dataset) == _IPTC_KEYWORD and size <= _MAX_TEXT_BYTES:
+            yield _iptc_text(block[place : place + size])
+        place += size
 
 
 def _iptc_text(word: bytes) -> str:
@@ -84,7 +88,3 @@ def _iptc_text(word: bytes) -> str:
         return word.decode()
     except UnicodeDecodeError:
         return word.decode("cp1252", errors="replace")
-
-
-def _windows_keywords(file: ImageFile) -> Iterable[str]:
-    return bytes(file.getexif().get(ExifTags.Base.XPKeywords, b"")).decode("utf-16-le", errors="ignore").split(";")

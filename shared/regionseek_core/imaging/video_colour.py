@@ -1,39 +1,71 @@
-"""HDR and wide gamuts in AVIF and HEIC files, which name their colours by video's codes (ITU-T H.273)."""
+"""HDR and wide gamuts in AVIF, HEIC and JPEG XL files, which name their colours by video's codes (ITU-T H.273)."""
 
 import re
 import struct
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 Light = NDArray[np.floating]  # linear, with a sheet of white paper at 1
+Chromaticity = tuple[float, float]  # CIE x and y
+
+D65 = (0.3127, 0.3290)
+SRGB_PRIMARIES = ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06))
+P3_PRIMARIES = ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060))
+BT2020_PRIMARIES = ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046))
 
 _HEADER_BYTES = 65536
 _COLOUR_BOX = re.compile(rb"colr(?:nclx(....)|prof|rICC)", re.DOTALL)
-_UNSPECIFIED = 2
-_TO_SRGB_PRIMARIES = {
-    9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],  # BT.2020
-    12: [[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]],  # Display P3
-}
+_PRIMARIES = {9: BT2020_PRIMARIES, 12: P3_PRIMARIES}
+_BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 _WHITE_NITS = 203  # ITU-R BT.2408
 _HLG_WHITE = 0.265  # the light that a signal of 75% stands for
 _KNEE = 0.6  # brighter HDR light is squeezed into what is left below white
 
 
-def to_srgb(image: Image.Image, data: bytes) -> Image.Image:
-    """Convert an "RGB" picture by the first colour box in its file, if that names other colours than sRGB's."""
+class Encoding(NamedTuple):
+    """How signals stand for colours. The defaults are sRGB's."""
+
+    primaries: tuple[Chromaticity, ...] = SRGB_PRIMARIES
+    white: Chromaticity = D65
+    transfer: int = 0  # the code of an HDR curve; any other stands for sRGB's curve
+    gamma: float | None = None  # a plain power instead
+
+
+LINEAR = Encoding(gamma=1)
+
+
+def heif_encoding(data: bytes) -> Encoding | None:
+    """What the first colour box of an AVIF or HEIC file names."""
     box = _COLOUR_BOX.search(data, 0, _HEADER_BYTES)
-    primaries, transfer = struct.unpack(">HH", box[1]) if box and box[1] else (_UNSPECIFIED, _UNSPECIFIED)
-    if primaries not in _TO_SRGB_PRIMARIES and transfer not in _HDR_CURVES:
+    if not box or not box[1]:
+        return None
+    primaries, transfer = struct.unpack(">HH", box[1])
+    return Encoding(_PRIMARIES.get(primaries, SRGB_PRIMARIES), transfer=transfer)
+
+
+def to_srgb(image: Image.Image, encoding: Encoding) -> Image.Image:
+    """Convert a picture of mode "RGB"."""
+    hdr_curve = _HDR_CURVES.get(encoding.transfer)
+    if not hdr_curve and encoding._replace(transfer=0) == Encoding():
         return image
-    curve = _HDR_CURVES.get(transfer, _srgb_light)(np.linspace(0, 1, 256)).astype(np.float32)
-    matrix = np.array(_TO_SRGB_PRIMARIES.get(primaries, np.eye(3)), np.float32)
-    light = np.maximum(curve[np.asarray(image)] @ matrix.T, 0)
-    if transfer in _HDR_CURVES:
+    signals = np.linspace(0, 1, 256)
+    curve = signals**encoding.gamma if encoding.gamma else (hdr_curve or _srgb_light)(signals)
+    matrix = np.linalg.solve(_to_cones(Encoding()), _to_cones(encoding)).astype(np.float32)
+    light = np.maximum(curve.astype(np.float32)[np.asarray(image)] @ matrix.T, 0)
+    if hdr_curve:
         light = np.where(light < _KNEE, light, _KNEE + (1 - _KNEE) * np.tanh((light - _KNEE) / (1 - _KNEE)))
     signal = np.where(light < 0.0031308, 12.92 * light, 1.055 * np.minimum(light, 1) ** (1 / 2.4) - 0.055)
     return Image.fromarray((255 * signal + 0.5).astype(np.uint8))
+
+
+def _to_cones(encoding: Encoding) -> NDArray[np.floating]:
+    """The matrix from linear RGB to Bradford's cone responses, scaled so that the encoding's white gives ones."""
+    cones = _BRADFORD @ np.array([(x, y, 1 - x - y) for x, y in (*encoding.primaries, encoding.white)]).T
+    primaries, white = cones[:, :3], cones[:, 3]
+    return primaries * np.linalg.solve(primaries, white) / white[:, None]
 
 
 def _srgb_light(signal: Light) -> Light:

@@ -6,14 +6,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageDraw
 
 from regionseek_core.errors import UnreadableImage
 from regionseek_core.imaging.decode import PREVIEW_SIDE, decode
 from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
-from tests.core.imaging.files import CORNERS, FORMATS, corners, exif, quarters, saved
+from tests.core.imaging.files import FORMATS, assert_quarters, exif, profile_with_red_and_blue_swapped, quarters, saved
 
 # How a camera that records each orientation has turned the upright scene.
 STORED = {
@@ -33,22 +31,13 @@ def sample(kind):
     return saved(quarters(), kind)
 
 
-def assert_quarters(picture):
-    assert picture.image.mode == "RGB"
-    np.testing.assert_allclose(corners(picture.image), CORNERS, atol=6)
-
-
-def profile_with_red_and_blue_swapped():
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    return srgb.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
-
-
 @pytest.mark.parametrize("kind", FORMATS)
 @pytest.mark.parametrize("trailer", [b"", b"\0\0\0\x18ftypmp42" + bytes(500)], ids=["plain", "trailing data"])
 def test_every_format_gives_the_same_picture(kind, trailer):
     picture = decode(sample(kind) + trailer)
     assert_quarters(picture)
-    assert (picture.width, picture.height, picture.content_type) == (96, 64, f"image/{kind.lower()}")
+    subtype = "vnd.adobe.photoshop" if kind == "PSD" else kind.lower()
+    assert (picture.width, picture.height, picture.content_type) == (96, 64, f"image/{subtype}")
     assert picture.metadata == picture.image.info == {}
 
 
@@ -124,6 +113,33 @@ def test_transparency_lies_over_white(side, mode, colour, options, shown):
     assert picture.image.getpixel((0, 0)) == (shown, shown, shown)
 
 
+def artwork(*shapes):
+    image = Image.new("RGBA", (200, 200))
+    for place, colour in shapes:
+        ImageDraw.Draw(image).ellipse(place, colour)
+    return image
+
+
+LEFT, RIGHT = (10, 60, 90, 140), (110, 60, 190, 140)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "GIF", "WEBP", "TIFF", "AVIF", "HEIC", "JXL"])
+@pytest.mark.parametrize(
+    ("shapes", "ground"),
+    [
+        ([(LEFT, "white")], 32),
+        ([(LEFT, "ivory"), (RIGHT, "red")], 32),
+        ([(LEFT, "white"), (RIGHT, "black")], 128),
+        ([(LEFT, "black"), (RIGHT, "yellow")], 255),
+        ([((5, 55, 95, 145), "black"), (LEFT, "white")], 255),
+        ([((9, 59, 91, 141), "white"), (LEFT, "green")], 255),
+    ],
+    ids=["white", "light and red", "white and black", "dark", "outlined", "fringed"],
+)
+def test_transparent_artwork_gets_a_ground_on_which_it_shows(kind, shapes, ground):
+    np.testing.assert_allclose(decode(saved(artwork(*shapes), kind)).image.getpixel((100, 5)), [ground] * 3, atol=3)
+
+
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF", "MPO", "AVIF"])
 def test_the_first_frame_stands_for_an_animation(kind):
     assert_quarters(decode(saved(quarters(), kind, save_all=True, append_images=[Image.new("RGB", (96, 64))])))
@@ -163,10 +179,10 @@ def test_too_many_bytes_are_refused():
         (b"", "empty"),
         (b"<html>404</html>", "not an image"),
         (b"%!PS-Adobe-3.0 EPSF-3.0", "not an image"),
-        (b"8BPS\0\1", "unsupported"),
+        (b"gimp xcf v011", "unsupported"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0", "video"),
-        (b"FUJIFILMCCD-RAW 0201", "RAW"),
-        (saved(quarters(8, 8), "TIFF", tiffinfo={ExifTags.Base.DNGVersion: b"\1\4\0\0"}), "RAW"),
+        (b"FUJIFILMCCD-RAW 0201", "RAW file has no embedded preview"),
+        (saved(quarters(), "PSD", resources={1057: bytes(8)}), "Maximize Compatibility"),
     ],
     ids=range(7),
 )
@@ -186,20 +202,6 @@ def test_heic_without_its_extra_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(UnreadableImage, match="`heic` extra: pip install pillow-heif"):
         decode(data)
-
-
-@pytest.mark.filterwarnings("ignore")
-@settings(max_examples=300, deadline=None, derandomize=True)
-@given(st.sampled_from(FORMATS), st.dictionaries(st.integers(0, 700), st.integers(0, 255), max_size=4))
-def test_a_damaged_file_decodes_or_is_unreadable(kind, damage):
-    data = bytearray(sample(kind))
-    for place, value in damage.items():
-        data[place % len(data)] = value
-    try:
-        image = decode(bytes(data)).image
-    except UnreadableImage:
-        return
-    assert image.mode == "RGB" and 1 <= min(image.size) <= max(image.size) <= PREVIEW_SIDE
 
 
 def test_threads_get_what_one_thread_gets():

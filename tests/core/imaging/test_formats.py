@@ -22,8 +22,9 @@ def test_a_picture_is_offered_whatever_its_extension(tmp_path, kind, name):
     [
         ("empty.JPG", b"", None),
         ("text.png", b"hello", None),
-        ("a.NEF", b"MM\0*\0\0\0\x08", "RAW photo"),
-        ("a", b"II*\0\x10\0\0\0CR\2\0", "RAW photo"),
+        ("a.NEF", b"MM\0*\0\0\0\x08", None),
+        ("a", b"II*\0\x10\0\0\0CR\2\0", None),
+        ("volume.raw", b"\0\1\2", "unsupported image format"),
         ("a.mov", b"", "video"),
         ("a", b"\0\0\0\x18ftypisom", "video"),
         ("a.jpg.xmp", b"<x:xmpmeta/>", "sidecar"),

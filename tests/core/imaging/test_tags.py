@@ -7,7 +7,7 @@ from PIL import PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from regionseek_core.imaging.decode import decode
-from regionseek_core.imaging.tags import MAX_KEYWORD_BYTES, MAX_KEYWORDS
+from regionseek_core.imaging.fields import MAX_KEYWORD_BYTES, MAX_KEYWORDS
 from tests.core.imaging.files import exif, quarters, saved, with_segment, xmp
 
 TAKEN = {IFD.Exif: {Base.DateTimeOriginal: "2024:02:29 13:05:09"}}
@@ -44,7 +44,7 @@ def test_keywords_of_all_three_sources_are_merged():
 
 
 def test_a_broken_source_spares_the_others():
-    data = with_iptc(saved(quarters(), "JPEG", xmp=xmp("cat")[:-60], exif=exif(TAKEN)), b"dog")
+    data = with_iptc(saved(quarters(), "JPEG", xmp=xmp("cat").replace(b"<dc:sub", b"<<"), exif=exif(TAKEN)), b"dog")
     assert decode(data).metadata == {"taken": "2024-02-29T13:05:09", "keywords": ["dog"]}
 
 
