@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import orjson
-from fastapi import FastAPI
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -29,12 +29,8 @@ _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def create_app(gateway: Gateway, observer: Observer) -> ASGIApp:
-    app = FastAPI(
-        openapi_url=None,
-        redirect_slashes=False,
-        exception_handlers={HTTPException: _no_route},
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},  # the observer's job
-    )
+    app = Starlette(exception_handlers={HTTPException: _no_route})
+    app.router.redirect_slashes = False
     calls = Calls(gateway, observer)
     for path in dict.fromkeys(route.path for route in ROUTES):
         _add_path(app, calls, path)
@@ -46,7 +42,7 @@ def create_app(gateway: Gateway, observer: Observer) -> ASGIApp:
     return BrowserRules(app, gateway.access)
 
 
-def _add_path(app: FastAPI, calls: Calls, path: str) -> None:
+def _add_path(app: Starlette, calls: Calls, path: str) -> None:
     routes = {route.verb: route for route in ROUTES if route.path == path}
 
     async def answer(request: Request) -> Response:
@@ -66,7 +62,8 @@ def _fixed(content: bytes, media_type: str) -> Endpoint:
     return answer
 
 
-async def _no_route(request: Request, error: HTTPException) -> Response:
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
     message = f"There is no {request.method} {request.scope['path'][:200]}. /openapi.json lists the calls."
     response = failure(Unacceptable(WRONG_VERB, message) if error.status_code == WRONG_VERB else NotFound(message))
     response.headers.update(error.headers or {})
