@@ -5,10 +5,13 @@ import math
 from collections.abc import Sequence
 from io import BytesIO
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from regionseek import Box, Collection, FailedPrecondition, Hits, InvalidArgument, arguments
+from regionseek_core import v1
 
-from regionseek import Box, Collection, Hits, InvalidArgument, arguments
-from regionseek_core.imaging.decode import decode
+try:
+    from PIL import Image, ImageDraw, ImageFont, ImageOps
+except ModuleNotFoundError:  # regionseek-client has it as an extra
+    raise FailedPrecondition("--sheet draws with Pillow. Install it: pip install pillow") from None
 
 _CELL, _CAPTION, _GAP, _COLUMNS = 256, 22, 8, 5
 _MOST_HITS = 99
@@ -28,8 +31,8 @@ def save_sheet(collection: Collection, hits: Hits, options: argparse.Namespace) 
     colours = {part: _COLOURS[place % len(_COLOURS)] for place, part in enumerate(parts)}
     cells = []
     if not options.text:
-        data = collection.preview(options.id) if options.id else arguments.image_bytes(options.image)
-        cells.append(_cell(decode(data).image, "query", [(regions[part].box, colours[part], None) for part in parts]))
+        query = Image.open(BytesIO(_query_preview(collection, options))).convert("RGB")
+        cells.append(_cell(query, "query", [(regions[part].box, colours[part], None) for part in parts]))
     for rank, hit in enumerate(hits[:_MOST_HITS], options.offset + 1):
         matches = [match for match in hit.matches if match.part in colours] or hit.matches[:1]
         marks: list[Mark] = [
@@ -48,6 +51,14 @@ def save_sheet(collection: Collection, hits: Hits, options: argparse.Namespace) 
         raise InvalidArgument(
             f"Cannot write {options.sheet}: {error}. Name a .png or .jpg file in a folder that exists."
         ) from None
+
+
+def _query_preview(collection: Collection, options: argparse.Namespace) -> bytes:
+    """An upright JPEG of the query. The store makes it, because the client alone cannot decode every format."""
+    if options.id:
+        return collection.preview(options.id)
+    request = v1.DescribeImageRequest(collection=collection.name, image=arguments.image_bytes(options.image))
+    return collection._stub.DescribeImage(request).preview
 
 
 def _cell(picture: Image.Image, caption: str, marks: Sequence[Mark]) -> Image.Image:
