@@ -1,0 +1,111 @@
+"""Geometric verification of two pictures: their keypoints' nearest codes, RANSAC, and then their sketches."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regionseek_core.compiled import kernel
+from regionseek_core.features import Floats, Ints
+from regionseek_core.keypoints.codes import HALF_BITS, Codes, popcount
+from regionseek_core.keypoints.extraction import Keypoints
+from regionseek_core.keypoints.ransac import ransac
+from regionseek_core.keypoints.sketches import correlations
+
+_MOST_DISTANCE = 72  # bits of 256
+_CLEAR_LEAD = 16.0  # bits by which a match must beat the runner-up to have its full weight
+_LEAST_WEIGHT = 0.1
+_LEAST_ALIGNING = 1.5  # a weight below which the transform is not worth comparing sketches under
+
+_INDEX_BITS = 16
+_INDEX_MASK = (1 << _INDEX_BITS) - 1
+
+
+class Match(NamedTuple):
+    inliers: int
+    weight: float  # the inliers, each counted by how distinctive it is, from 0 to 1
+    transform: Floats  # (2, 3) from fractions of the query to fractions of the other picture
+    brightness: float  # the correlation of the two sketches where they overlap; near 1 only for the same picture
+    colour: float  # the same for their colours
+
+    @property
+    def box(self) -> Floats:
+        """Where the query lies in the other picture: left, top, right and bottom, as fractions."""
+        corners = self.transform @ np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]], np.float32)
+        return np.concatenate([corners.min(axis=1), corners.max(axis=1)]).clip(0, 1)
+
+
+def match(query: Keypoints, other: Keypoints) -> Match:
+    """The best transform from the query, as it is or mirrored, into the other picture."""
+    # Stored arrays may be read-only, for which numba would compile everything again. Copies cost a microsecond.
+    *first, sketch = map(np.array, query)
+    *second, other_sketch = map(np.array, other)
+    inliers, weight, transform = _match(*first, *second)
+    agreements = correlations(sketch, other_sketch, transform) if weight >= _LEAST_ALIGNING else (0.0, 0.0)
+    return Match(inliers, weight, transform, *agreements)
+
+
+@kernel
+def _match(
+    codes: Codes, frames: Any, size: Any, other_codes: Codes, other_frames: Any, other_size: Any
+) -> tuple[int, float, Floats]:
+    pairs, mirrored, weights = _nearest(codes, other_codes)
+    best, best_inliers, best_fit, best_side = 0.0, 0, np.zeros(3, np.complex128), False
+    for side in (False, True):
+        chosen = np.flatnonzero(mirrored == side)
+        if weights[chosen].sum() <= best:
+            continue
+        chosen = chosen[np.argsort(-weights[chosen])]
+        first, second = _complex(frames, pairs[chosen, 0], side), _complex(other_frames, pairs[chosen, 1], False)
+        weight, inliers, fit = ransac(first, second, weights[chosen])
+        if weight > best:
+            best, best_inliers, best_fit, best_side = weight, inliers, fit, side
+    turn, shear, shift = best_fit
+    across, down = (turn + shear) * size[0] * (-1 if best_side else 1), (turn - shear) * 1j * size[1]
+    transform = np.array([[across.real, down.real, shift.real], [across.imag, down.imag, shift.imag]], np.float32)
+    transform /= other_size.reshape(2, 1)
+    return best_inliers, best, transform
+
+
+@kernel
+def _nearest(codes: Codes, others: Codes) -> tuple[Ints, NDArray[np.bool_], Floats]:
+    """(matches, 2) pairs of points, whether each matched mirrored, and its weight. No point is in two pairs."""
+    count, mirror = len(others), np.int32(HALF_BITS)
+    first, second, third, fourth = others[:, 0].copy(), others[:, 1].copy(), others[:, 2].copy(), others[:, 3].copy()
+    far, near = np.int32(1 << 30), np.int32((_MOST_DISTANCE + 1) << _INDEX_BITS)
+    keys, numbers = np.empty(count, np.int32), np.arange(count, dtype=np.int32)
+    suitors, leads = np.full(count, far), np.zeros(count, np.int32)
+    for point in range(len(codes)):
+        a, b, c, d, best = codes[point, 0], codes[point, 1], codes[point, 2], codes[point, 3], far
+        for at in range(count):
+            steady = np.int32(popcount(a ^ first[at]) + popcount(b ^ second[at]))
+            negated = np.int32(popcount(c ^ third[at]) + popcount(d ^ fourth[at]))
+            keys[at] = key = np.int32((steady + min(negated, np.int32(mirror - negated))) << _INDEX_BITS | numbers[at])
+            best = min(best, key)
+        if best < near:
+            at, runner_up = int(best & _INDEX_MASK), np.int32(HALF_BITS << _INDEX_BITS)
+            keys[at] = far
+            for rival in range(count):
+                runner_up = min(runner_up, keys[rival])
+            if best - at + point < suitors[at]:
+                suitors[at], leads[at] = best - at + point, (runner_up >> _INDEX_BITS) - (best >> _INDEX_BITS)
+    matched = np.flatnonzero(suitors < far)
+    pairs = np.empty((len(matched), 2), np.int64)
+    mirrored, weights = np.empty(len(matched), np.bool_), np.empty(len(matched), np.float32)
+    for number, other in enumerate(matched):
+        point = suitors[other] & _INDEX_MASK
+        pairs[number, 0], pairs[number, 1] = point, other
+        differing = popcount(codes[point, 2] ^ third[other]) + popcount(codes[point, 3] ^ fourth[other])
+        mirrored[number] = 2 * differing > mirror
+        weights[number] = min(max(leads[other] / _CLEAR_LEAD, _LEAST_WEIGHT), 1)
+    return pairs, mirrored, weights
+
+
+@kernel
+def _complex(frames: Any, points: Ints, mirrored: bool) -> Any:
+    """(points, 2) each one's place and radius."""
+    numbers, sign = np.empty((len(points), 2), np.complex128), -1.0 if mirrored else 1.0
+    for number, point in enumerate(points):
+        numbers[number, 0] = complex(sign * frames[point, 0], frames[point, 1])
+        numbers[number, 1] = complex(sign * frames[point, 2], frames[point, 3])
+    return numbers
