@@ -1,29 +1,40 @@
 """The `where` language: parsed once, then evaluated by SQL in the catalog and by arrays in a shard."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
-from google.protobuf.struct_pb2 import Struct
+from google.protobuf.struct_pb2 import Struct, Value
 
-from regionseek_core import limits
+from regionseek_core import limits, periods
 from regionseek_core.errors import InvalidArgument
-from regionseek_core.metadata import Kind, attribute, from_struct, to_struct
+from regionseek_core.metadata import Kind, comparable, from_struct, to_struct
+from regionseek_core.text import normalised
 
 ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+MAX_FILTER_BYTES = 8 * 2**20
+_MAX_ELEMENTS = 2 * limits.MAX_FILTER_VALUES  # the values, with the objects and lists around them
 _OPERATORS = "$in, $gt, $gte, $lt, $lte, $exists and $not on a field, and $and, $or and $not around filters"
+
+
+class Comparison(NamedTuple):
+    """A test of the attributes of one kind."""
+
+    kind: Kind
+    operator: str  # "$in", one of ORDERINGS, or "$within", whose values are disjoint intervals in order
+    values: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Holds when any attribute of the field does."""
+    """Holds when any attribute of the field passes any of the comparisons. With none, any attribute will do."""
 
     field: str
-    operator: str  # "$exists", "$in" or one of ORDERINGS
-    kind: Kind = Kind.GROUP
-    values: tuple[Any, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class Combination:
 
 
 Filter = Condition | Combination
-EVERYTHING = Combination("$and", ())
+EVERYTHING, NOTHING = Combination("$and", ()), Combination("$or", ())
 Truth = TypeVar("Truth")
 
 
@@ -47,20 +58,39 @@ def evaluate(where: Filter, condition: Callable[[Condition], Truth], true: Truth
     """Fold the filter over anything that has &, | and ~."""
     if isinstance(where, Condition):
         return condition(where)
-    parts = [evaluate(part, condition, true) for part in where.parts]
+    parts = (evaluate(part, condition, true) for part in where.parts)
     if where.operator == "$or":
-        return reduce(operator.or_, parts) if parts else operator.invert(true)  # type: ignore[arg-type]
-    together = reduce(operator.and_, parts) if parts else true
+        return reduce(operator.or_, parts) if where.parts else operator.invert(true)  # type: ignore[arg-type]
+    together = reduce(operator.and_, parts) if where.parts else true
     return operator.invert(together) if where.operator == "$not" else together  # type: ignore[arg-type]
 
 
 def _parse_within_limits(struct: Struct) -> Filter:
+    """Check the size first, so that a huge filter is refused without being read."""
+    if (size := struct.ByteSize()) > MAX_FILTER_BYTES:
+        raise InvalidArgument(f"A filter of {size:,} bytes is too large: the limit is {MAX_FILTER_BYTES:,}.")
+    elements = list(islice(_elements(Value(struct_value=struct)), _MAX_ELEMENTS + 1))
+    values = sum(each.WhichOneof("kind") in ("string_value", "number_value", "null_value") for each in elements)
+    if values > limits.MAX_FILTER_VALUES or len(elements) > _MAX_ELEMENTS:
+        raise InvalidArgument(f"There are too many values in a filter: the limit is {limits.MAX_FILTER_VALUES:,}.")
     where = _parse(from_struct(to_struct(from_struct(struct))), 0)
-    conditions: list[Condition] = []
-    evaluate(where, lambda found: conditions.append(found) or 0, 0)  # type: ignore[func-returns-value]
-    limits.check_count(conditions, limits.MAX_FILTER_CONDITIONS, "conditions in a filter")
-    limits.check_count([v for c in conditions for v in c.values], limits.MAX_FILTER_VALUES, "values in a filter")
+    limits.check_count(list(_leaves(where)), limits.MAX_FILTER_CONDITIONS, "conditions in a filter")
     return where
+
+
+def _elements(value: Value) -> Iterator[Value]:
+    yield value
+    for inner in value.list_value.values or value.struct_value.fields.values():
+        yield from _elements(inner)
+
+
+def _leaves(where: Filter) -> Iterator[Filter]:
+    """The conditions, and the empty combinations, which cost a shard as much memory."""
+    if isinstance(where, Condition) or not where.parts:
+        yield where
+    else:
+        for part in where.parts:
+            yield from _leaves(part)
 
 
 def _parse(where: object, depth: int) -> Filter:
@@ -97,20 +127,48 @@ def _parse_operator(field: str, name: str, value: object, depth: int) -> Filter:
     if name == "$exists":
         if not isinstance(value, bool):
             raise InvalidArgument(f"$exists on {field!r} takes true or false.")
-        return Combination("$and" if value else "$not", (Condition(field, name),))
+        return Combination("$and" if value else "$not", (Condition(normalised(field)),))
     if name in ORDERINGS:
-        _, kind, bound = attribute(field, value)
-        if kind not in (Kind.NUMBER, Kind.TEXT):
-            raise InvalidArgument(f"{name} on {field!r} takes a number or text.")
-        return Condition(field, name, kind, (bound,))
+        return Condition(normalised(field), _ordered(field, name, value))
     nested = "" if name.startswith("$") else f' For a nested field, write "{field}.{name}".'
     raise InvalidArgument(f"Unknown filter operator {name!r} on {field!r}. There are {_OPERATORS}.{nested}")
 
 
-def _one_of(field: str, values: Iterable[object]) -> Filter:
-    by_kind: dict[Kind, list[Any]] = {}
-    for _, kind, value in (attribute(field, value) for value in values):
+def _ordered(field: str, name: str, value: object) -> tuple[Comparison, ...]:
+    kind, bound = comparable(value)
+    if kind is Kind.NUMBER:
+        return (Comparison(kind, name, (bound,)),)
+    if kind is not Kind.TEXT:
+        raise InvalidArgument(f"{name} on {field!r} takes a number or text.")
+    as_text = Comparison(kind, name, (bound,))
+    if (period := periods.parse(bound)) is None:
+        return as_text, Comparison(Kind.DATE, name, (bound,))
+    return as_text, *(
+        Comparison(time, name, (interval.last if name in ("$gt", "$lte") else interval.first,))
+        for time, interval in _intervals(period).items()
+    )
+
+
+def _one_of(field: str, values: list[object]) -> Filter:
+    equal: dict[Kind, list[Any]] = defaultdict(list)
+    within: dict[Kind, list[periods.Interval]] = defaultdict(list)
+    for kind, value in map(comparable, values):
         if kind is Kind.GROUP:
             raise InvalidArgument(f'{field!r} can only equal a single value. For any of several, use {{"$in": [...]}}.')
-        by_kind.setdefault(kind, []).append(value)
-    return Combination("$or", tuple(Condition(field, "$in", kind, tuple(found)) for kind, found in by_kind.items()))
+        period = periods.parse(value) if kind is Kind.TEXT else None
+        if not (period and period.has_day):
+            equal[kind].append(value)
+        # Four digits alone may well be a tenant's code in a key's filter, so they equal no date.
+        if period and period.has_month:
+            for time, interval in _intervals(period).items():
+                within[time].append(interval)
+    comparisons = [Comparison(kind, "$in", tuple(found)) for kind, found in equal.items()]
+    comparisons += [Comparison(kind, "$within", periods.merged(found)) for kind, found in within.items()]
+    return Condition(normalised(field), tuple(comparisons)) if comparisons else NOTHING
+
+
+def _intervals(period: periods.Period) -> dict[Kind, periods.Interval]:
+    """Two dates that both have an offset are compared as instants, and any others by their clocks as written."""
+    if period.utc:
+        return {Kind.NAIVE_TIME: period.local, Kind.UTC_TIME: period.utc}
+    return {Kind.NAIVE_TIME: period.local, Kind.LOCAL_TIME: period.local}

@@ -2,6 +2,7 @@
 
 import operator
 import random
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.pictures import fill, ids, picture
 
-VALUES = [0, 1, 1.5, -3, 2**53, True, False, None, "", "1", "a", "B", "é", "a" * 4000, "%_'"]
+VALUES = [0, 1, 1.5, -3, 2**53, True, False, None, "", "1", "a", "B", "é", "e\u0301", "f", "a" * 4000, "%_'"]
 ORDER = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
@@ -23,6 +24,10 @@ def kind(value):
     return float if type(value) is int else type(value)
 
 
+def composed(value):
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
 def holds(where, metadata):
     def entry(name, test):
         if name in ("$and", "$or"):
@@ -32,13 +37,13 @@ def holds(where, metadata):
         first, _, rest = name.partition(".")
         within = (metadata.get(first) if isinstance(metadata.get(first), dict) else {}) if rest else metadata
         found = within.get(rest or first, [])
-        found = found if isinstance(found, list) else [found]
+        found = [*map(composed, found if isinstance(found, list) else [found])]
         [(sign, wanted)] = test.items() if isinstance(test, dict) else [("$in", [test])]
         if sign == "$exists":
             return ((rest or first) in within) == wanted
         if sign == "$in":
-            return any(kind(value) is kind(each) and value == each for value in found for each in wanted)
-        return any(kind(value) is kind(wanted) and ORDER[sign](value, wanted) for value in found)
+            return any(kind(value) is kind(each) and value == composed(each) for value in found for each in wanted)
+        return any(kind(value) is kind(wanted) and ORDER[sign](value, composed(wanted)) for value in found)
 
     return all(entry(*item) for item in where.items())
 
@@ -78,3 +83,72 @@ def test_searches_lists_and_counts_obey_any_filter(tagged, where):
 
 def test_several_operators_on_a_field_all_hold(photos):
     assert ids(fill(photos, 9).list(where={"n": {"$gte": 2, "$lt": 6, "$not": {"$in": [4]}}})) == ["2", "3", "5"]
+
+
+TAKEN = {
+    "eve": "2023-03-04T23:59:59.999",
+    "day": "2023-03-05",
+    "noon": "2023-03-05T14:30:00",
+    "space": "2023-03-05 14:30:20.25",
+    "west": "2023-03-05T23:30:00-05:00",
+    "utc": "2023-03-06T04:30:00Z",
+    "april": "2023-04-01T00:00:00",
+    "list": ["2022-01-01", "2024-01-01"],
+    "album": "2023-03-05 beach",
+    "code": "2023",
+}
+
+
+@pytest.fixture(scope="module")
+def dated(store):
+    photos = store.create_collection("dates", "classic-firm")
+    photos.add_many({"image": picture(), "id": id, "metadata": {"taken": taken}} for id, taken in TAKEN.items())
+    photos.wait(timeout=120)
+    return photos
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("2023-03-05", "day noon space west"),
+        ({"$in": ["2023-03-04", "2023-03-06", "2023"]}, "eve utc code"),
+        ({"$not": "2023-03"}, "april list album code"),
+        ({"$lte": "2023-03-05"}, "eve day noon space west list code"),
+        ({"$lt": "2023-03-05"}, "eve list code"),
+        ({"$gt": "2023-03-05"}, "utc april list album"),
+        ({"$gt": "2023-03"}, "april list album"),
+        ({"$gt": "2023"}, "list album"),
+        ("2023", "code"),
+        ("2023-03-05 14:30", "noon space"),
+        ("2023-03-05T14:30:20", "space"),
+        ("2023-03-05T14:30:20.250", "space"),
+        ({"$gte": "2023-03-05T14:30:01", "$lte": "2023-03-05 23:30"}, "space west list"),
+        ("2023-03-06T05:30:00+01:00", "west utc"),
+        ("2023-03-05T14:30:00Z", "noon"),
+        ("2023-03-05 beach", "album"),
+        ({"$gte": "2023-03-05T1", "$lt": "2023-03-05T2"}, "noon list"),
+    ],
+)
+def test_a_date_in_a_filter_means_its_whole_period(dated, test, expected):
+    where, expected = {"taken": test}, sorted(expected.split())
+    assert ids(dated.list(where=where)) == sorted(ids(dated.search(picture(), where=where))) == expected
+
+
+def test_the_longest_list_of_dates_is_accepted(dated):
+    days = [f"{year:04}-03-05" for year in range(1, 5_001)]
+    where = {"taken": {"$in": days}}
+    assert ids(dated.list(where=where)) == sorted(ids(dated.search(picture(), where=where)))
+    assert ids(dated.list(where=where)) == ["day", "noon", "space", "west"]
+
+
+def test_composed_and_decomposed_text_are_equal_and_each_is_returned_as_stored(photos):
+    forms = [unicodedata.normalize(form, "Café 한글") for form in ("NFC", "NFD")]
+    fill(photos, 2, metadata=lambda number: {forms[number]: {forms[number]: forms[number]}})
+    for form in forms:
+        for where in (
+            {f"{form}.{form}": form},
+            {form: {"$exists": True}},
+            {f"{form}.{form}": {"$gte": form, "$lte": form}},
+        ):
+            assert ids(photos.list(where=where)) == sorted(ids(photos.search(picture(), where=where))) == ["0", "1"]
+    assert [image.metadata for image in photos.list()] == [{form: {form: form}} for form in forms]

@@ -25,7 +25,7 @@ class _Values:
         self.texts = Column(np.array(texts, np.dtypes.StringDType()))
 
     def extend(self, rows: Sequence[int], values: Sequence[Any], kind: Kind) -> None:
-        if kind is Kind.TEXT:
+        if kind.is_text:
             fresh = [text for text in dict.fromkeys(values) if text not in self.codes]
             self.codes.update(zip(fresh, range(len(self.codes), len(self.codes) + len(fresh)), strict=True))
             self.texts.extend(np.array(fresh, np.dtypes.StringDType()))
@@ -33,18 +33,24 @@ class _Values:
         self.rows.extend(rows)
         self.numbers.extend(values)
 
-    def passing(self, condition: filters.Condition, first_row: int) -> NDArray[Any]:
+    def passing(self, comparison: filters.Comparison | None, first_row: int) -> NDArray[Any]:
+        """The rows from `first_row` on whose value passes the comparison, or without one, all that have a value."""
         start = np.searchsorted(self.rows.values, np.int32(first_row))
         rows, numbers = self.rows.values[start:], self.numbers.values[start:]
-        if condition.operator == "$exists":
+        if comparison is None:
             return rows
-        wanted = condition.values
-        if condition.operator == "$in":
-            if condition.kind is Kind.TEXT:
+        kind, operator, wanted = comparison
+        if operator == "$in":
+            if kind.is_text:
                 wanted = tuple(self.codes[text] for text in wanted if text in self.codes)
             return rows[np.isin(numbers, wanted)]
-        compare = filters.ORDERINGS[condition.operator]
-        if condition.kind is not Kind.TEXT:
+        if operator == "$within":
+            firsts, lasts = np.array(wanted).T
+            near = (numbers >= firsts[0]) & (numbers <= lasts[-1])
+            rows, numbers = rows[near], numbers[near]
+            return rows[numbers >= firsts[np.searchsorted(lasts, numbers)]]
+        compare = filters.ORDERINGS[operator]
+        if not kind.is_text:
             return rows[compare(numbers, wanted[0])]
         if len(numbers) < len(self.texts):
             return rows[compare(self.texts.values[numbers], wanted[0])]
@@ -68,7 +74,7 @@ class Attributes:
         for (field, kind), (rows, values) in found.items():
             kinds = self._fields.setdefault(field, {})
             if kind not in kinds:
-                numbers = np.empty(0, np.int32 if kind is Kind.TEXT else np.float64)
+                numbers = np.empty(0, np.int32 if kind.is_text else np.float64)
                 kinds[kind] = _Values(Column(np.empty(0, np.int32)), Column(numbers))
             kinds[kind].extend(rows, values, kind)
         self.rows += len(images)
@@ -78,9 +84,11 @@ class Attributes:
 
         def holds(condition: filters.Condition) -> Mask:
             mask = np.zeros(self.rows - first_row, bool)
-            for kind, values in self._fields.get(condition.field, {}).items():
-                if condition.operator == "$exists" or kind is condition.kind:
-                    mask[values.passing(condition, first_row) - first_row] = True
+            kinds = self._fields.get(condition.field, {})
+            for comparison in condition.comparisons or [None]:
+                for kind, values in kinds.items():
+                    if comparison is None or comparison.kind is kind:
+                        mask[values.passing(comparison, first_row) - first_row] = True
             return mask
 
         return filters.evaluate(where, holds, np.ones(self.rows - first_row, bool))
