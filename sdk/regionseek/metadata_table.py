@@ -1,22 +1,14 @@
 """Metadata from a CSV: one column names the images, and each of the others is a field."""
 
-import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from regionseek.column_types import Column, read_column
 from regionseek.spreadsheets import Names, cell_at, read_sheet
 from regionseek_core import metadata
 from regionseek_core.errors import InvalidArgument
-
-_WHOLE = r"-?(?:0|[1-9]\d{0,14})"  # with a leading zero or more digits, it is a code
-_NUMBERS = {
-    mark: re.compile(
-        rf"(?:{_WHOLE}|-?[1-9]\d{{0,2}}(?:[{group} \xa0\u202f']\d{{3}})+)(?:[{mark}]\d+)?(?:[eE][-+]?\d\d?)?", re.ASCII
-    )
-    for mark, group in (".,", ",.")
-}
-"""By decimal mark."""
 
 
 class MetadataTable(NamedTuple):
@@ -25,9 +17,16 @@ class MetadataTable(NamedTuple):
 
 
 def read_metadata(
-    path: Path, ids: Collection[str], decimal: str | None = None, text: Collection[str] = ()
+    path: Path,
+    ids: Collection[str],
+    decimal: str | None = None,
+    text: Collection[str] = (),
+    dates: Mapping[str, str] | None = None,
 ) -> MetadataTable:
-    """A column whose cells are all numbers, or all TRUE and FALSE, holds those, unless it is among `text`."""
+    """A column of numbers, of dates, or of TRUE and FALSE holds those, unless it is among `text`.
+
+    `decimal` and `dates` settle columns that read two ways; see `read_column`.
+    """
     names = Names(Path(), ids)
     sheet = read_sheet(path, names)
     if sheet is None or not sheet.above:
@@ -49,34 +48,21 @@ def read_metadata(
             table.unknown.append(f"line {line} {cell_at(cells, sheet.files)!r}")
         elif lines.setdefault(image, (line, cells))[1] != cells:
             raise InvalidArgument(f"Lines {lines[image][0]} and {line} of {path} are both about {image!r}. Keep one.")
-    for column, field in enumerate(headings):
-        if not field or column == sheet.files:
-            continue
-        if headings.count(field) > 1:
-            raise InvalidArgument(f"{path} has two columns headed {field!r}. Rename one.")
-        filled = {image: cell for image, (_, cells) in lines.items() if (cell := cell_at(cells, column))}
-        values = filled if field in text else _typed(filled, f"The column {field!r} of {path}", decimal)
-        for image, value in values.items():
-            table.fields.setdefault(image, {})[field] = value
+    uses = Counter(headings)
+    if absent := [name for name in dates or {} if name and name not in uses]:
+        raise InvalidArgument(f"{path} has no column headed {absent[0]!r}.")
+    columns = {field: dict[int, str]() for place, field in enumerate(headings) if field and place != sheet.files}
+    if repeated := [field for field in columns if uses[field] > 1]:
+        raise InvalidArgument(f"{path} has two columns headed {repeated[0]!r}. Rename one.")
+    images = {line: image for image, (line, _) in lines.items()}
+    for line, cells in lines.values():
+        for field, cell in zip(headings, cells, strict=False):
+            if cell and field in columns:
+                columns[field][line] = cell
+    for field, filled in columns.items():
+        values = filled if field in text else read_column(Column(field, filled, str(path)), decimal, dates or {})
+        for line, value in values.items():
+            table.fields.setdefault(images[line], {})[field] = value
     for fields in table.fields.values():
         metadata.to_bytes(fields)  # refuse the file before any of it is written
     return table
-
-
-def _typed(cells: dict[str, str], where: str, decimal: str | None) -> dict[str, object]:
-    if all(cell.lower() in ("true", "false") for cell in cells.values()):
-        return {image: cell.lower() == "true" for image, cell in cells.items()}
-    readings: list[dict[str, object]] = [
-        {image: float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", ".")) for image, cell in cells.items()}
-        for mark, pattern in _NUMBERS.items()
-        if decimal in (None, mark) and all(map(pattern.fullmatch, cells.values()))
-    ]
-    if len(readings) > 1 and readings[0] != readings[1]:
-        cell = next(cell for image, cell in cells.items() if readings[0][image] != readings[1][image])
-        raise InvalidArgument(
-            f"{where} holds {cell!r}, which reads two ways. Give --decimal . or --decimal , to say which."
-        )
-    words = [cell for cell in cells.values() if not re.fullmatch(r"[-+\d.,]+", cell, re.ASCII)]
-    if not readings and 0 < 2 * len(words) < len(cells):
-        raise InvalidArgument(f"{where} holds numbers, and also {words[0]!r:.60}. Correct that, or give it to --text.")
-    return readings[0] if readings else dict(cells)

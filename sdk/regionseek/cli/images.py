@@ -7,6 +7,7 @@ from pathlib import Path
 
 from regionseek.cli import options as shared
 from regionseek.cli import output
+from regionseek.column_types import DATE_FORMATS
 from regionseek.metadata_table import read_metadata
 from regionseek_core.limits import MAX_BATCH, check_range
 
@@ -31,8 +32,14 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("table", type=Path, metavar="CSV", help="a column of ids, and a headed column for each field")
     parser.add_argument("--decimal", choices=(".", ","), help="for numbers such as 1,234 that read two ways")
     parser.add_argument(
-        "--text", nargs="+", default=[], metavar="COLUMN", help="keep these as text, even if all numbers"
+        "--dates",
+        type=_date_format,
+        action="append",
+        default=[],
+        metavar="[COLUMN=]FORMAT",
+        help=f"for dates such as 01/02/2024 that read two ways: {', '.join(DATE_FORMATS)}; may be repeated",
     )
+    parser.add_argument("--text", nargs="+", default=[], metavar="COLUMN", help="keep these as they are written")
 
     parser = shared.store_command(commands, "delete", "delete images; files that were read in place stay", _delete)
     parser.add_argument("ids", nargs="*", metavar="ID")
@@ -40,6 +47,13 @@ def register(commands: shared.Commands) -> None:
 
     parser = shared.store_command(commands, "retry", "try failed images again", _retry)
     parser.add_argument("ids", nargs="*", metavar="ID", help="default: all")
+
+
+def _date_format(text: str) -> tuple[str, str]:
+    column, _, name = text.rpartition("=")
+    if name not in DATE_FORMATS:
+        raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(DATE_FORMATS)}")
+    return column, name
 
 
 def _list(options: argparse.Namespace) -> None:
@@ -76,7 +90,7 @@ def _update(options: argparse.Namespace) -> None:
 def _import(options: argparse.Namespace) -> None:
     with shared.open_collection(options) as collection:
         ids = [image.id for state in ("pending", "ready", "failed") for image in collection.list(state)]
-        table = read_metadata(options.table, set(ids), options.decimal, options.text)
+        table = read_metadata(options.table, set(ids), options.decimal, options.text, dict(options.dates))
         with output.progress("Updating") as progress:
             for done, (image_id, fields) in enumerate(table.fields.items(), 1):
                 collection.update_metadata(image_id, fields)

@@ -1,11 +1,13 @@
 """The `regionseek` command. Nothing here, or in a command's options, loads a numeric library."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from regionseek import installation
 from regionseek_core.errors import Error
 
 _COMMANDS = (
@@ -40,11 +42,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Workers and requests each take a core already; libraries' own threads would only contend with them.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if arguments is None and sys.getfilesystemencoding() == "ascii":
+        # Accented arguments and file names mean nothing in such a locale, and the encoding is fixed at start-up.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # what the output's encoding lacks is escaped, as on standard error
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = parser().parse_args(arguments)
     try:
-        return options.run(options) or 0
+        with installation.explaining_missing_modules():
+            return options.run(options) or 0
     except Error as error:
         print(f"regionseek: {error}", file=sys.stderr)
+        return 1
+    except UnicodeEncodeError as error:
+        print(f"regionseek: {error.object!r:.80} is not valid text. Give it in UTF-8.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -55,7 +66,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(version("regionseek"))
+        print(installation.version())
         parser.exit()

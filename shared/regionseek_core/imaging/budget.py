@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from regionseek_core import resources
 from regionseek_core.errors import Overloaded, UnreadableImage
+from regionseek_core.rpc import call
 
 MAX_BUDGET = 1536 * 1024 * 1024  # bytes; enough for the costliest legal picture
 
 _SHARE_OF_MEMORY = 3 / 8  # the rest is for models, indexes and the bodies of requests
 _SMALL_SHARE = 1 / 6  # of the budget, kept from large decodes
 _WAITING_SHARE = 1 / 8  # of the budget: a queue is full when the files of its requests take this much
+_PATIENCE = 0.5  # of a call's remaining time; the rest is for the work and the answer
 _TRIM_BYTES = 96 * 1024 * 1024  # returning pages takes milliseconds, which only a large decode is worth
 
 
@@ -66,9 +68,7 @@ class MemoryBudget:
                 if timeout is not None and queued > self._capacity * _WAITING_SHARE + claim.file_bytes:
                     timeout = 0
                 if not self._changed.wait_for(lambda: self._may_start(claim), timeout):
-                    raise Overloaded(
-                        "The server is busy decoding large pictures. Try again soon, or send a smaller one."
-                    )
+                    raise Overloaded("The server is busy with large pictures. Try again soon, or send a smaller one.")
                 self._running.append(claim)
             finally:
                 self._waiting.remove(claim)
@@ -84,6 +84,12 @@ class MemoryBudget:
             return not alike or alike + claim.size <= self._capacity - self._small_part
         next_large = next((other for other in self._waiting if not other.small), None)
         return next_large is None or alike + claim.size <= min(self._small_part, self._capacity - next_large.size)
+
+
+def patience() -> float | None:
+    """How long the running call may wait for memory. Work without a deadline waits as long as it takes."""
+    left = call.current().seconds_left()
+    return None if left is None else left * _PATIENCE
 
 
 def _capacity() -> int:

@@ -14,7 +14,6 @@ from regionseek_core.imaging.readers import bmp, gif, heif, jpeg, jpeg_xl, png, 
 from regionseek_core.imaging.readers.source import Source
 from regionseek_core.imaging.shrinking import PREVIEW_SIDE, fitted
 from regionseek_core.imaging.tags import read_tags
-from regionseek_core.rpc import call
 
 __all__ = ["PREVIEW_SIDE", "Picture", "decode", "fitted"]
 
@@ -47,7 +46,6 @@ _UPRIGHTING = {  # by EXIF orientation
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
-_WAITING_SHARE = 0.5  # of a call's remaining time; the rest is for decoding and answering
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,7 @@ def decode(data: bytes) -> Picture:
 @contextmanager
 def _decoding(kind: str, data: bytes, memory: int) -> Iterator[None]:
     """Hold memory from the budget, and turn any failure into UnreadableImage."""
-    left = call.current().seconds_left()
-    with budget.DECODING.reserve(memory, None if left is None else left * _WAITING_SHARE, len(data)):
+    with budget.DECODING.reserve(memory, budget.patience(), len(data)):
         try:
             yield
         except Exception as error:  # decoders answer damage with errors of every type
