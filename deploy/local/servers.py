@@ -19,6 +19,7 @@ from deploy.local.process import Process, fetch, free_port
 from deploy.local.programs import install
 
 USER = "regionseek"
+PACKAGES = ("postgresql=17", "valkey-server", "minio-server")
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def temporary_servers() -> Iterator["Servers"]:
 
 class Servers:
     def __init__(self, folder: Path) -> None:
-        self.folder, self._programs = folder, install("postgresql=17", "valkey-server", "minio-server")
+        self.folder, self._programs = folder, install(*PACKAGES)
         secret = folder / "password"
         if not secret.exists():
             secret.touch(0o600)

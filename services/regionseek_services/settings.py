@@ -1,7 +1,7 @@
 """Every setting. Each is read from the variable REGIONSEEK_<NAME>."""
 
-import ipaddress
 import os
+import socket
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +9,8 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from regionseek_core.errors import InvalidArgument
+from regionseek_core.resources import cpu_count
+from regionseek_core.rpc.addresses import is_loopback as is_loopback
 
 PREFIX = "REGIONSEEK_"
 Names = Annotated[list[str], NoDecode]
@@ -18,10 +20,6 @@ def _cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "regionseek")
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
@@ -29,7 +27,7 @@ class Settings(BaseSettings):
     model_folder: Path | None = None
     cache: Path = Field(default_factory=_cache_folder)
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    workers: int = Field(default_factory=_cores, ge=0)
+    workers: int = Field(default_factory=cpu_count, ge=0)
     profiles: Names = ["dinov2"]
     max_backlog: int = Field(default=100_000, ge=1)
     lease_seconds: float = Field(default=60, gt=0)
@@ -79,9 +77,16 @@ class Settings(BaseSettings):
     def _between_commas(cls, value: object) -> object:
         return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 
+    @field_validator("host")
+    @classmethod
+    def _bindable(cls, host: str) -> str:
+        """`::` means every interface, IPv4 and IPv6, so it must also work on a machine without IPv6."""
+        host = host.strip("[]")
+        return "0.0.0.0" if host == "::" and not socket.has_dualstack_ipv6() else host
+
     @classmethod
     def load(cls, **given: Any) -> "Settings":
-        """Those given take the place of their variables."""
+        """Read the environment. Keyword arguments override its variables."""
         try:
             return cls(**given)
         except ValidationError as error:
@@ -108,10 +113,3 @@ class Settings(BaseSettings):
     @property
     def on_loopback(self) -> bool:
         return is_loopback(self.host)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

@@ -1,10 +1,12 @@
 """The one way that kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -14,9 +16,33 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _CACHE_LINE = 64
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's disk cache. It only saves time, so a full disk or a damaged entry must not fail a call."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except Exception:  # unpickling a damaged file can raise anything
+            self._empty()
+            return None
+
+    def save_overload(self, *entry: Any) -> None:
+        try:
+            super().save_overload(*entry)
+        except Exception:
+            self._empty()  # the index is written first, and may now name a file of older code
+
+    def _empty(self) -> None:
+        with suppress(OSError):
+            self.flush()
+
+
 def kernel(function: Function) -> Function:
     """Compile serially and without the GIL: numba's fallback threading layer aborts on concurrent calls."""
-    return numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH)(function)
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH)(function)
+    with suppress(RuntimeError):  # no cache folder is writable, so each process compiles for itself
+        compiled._cache = _OptionalCache(function)  # as cache=True does
+    return compiled
 
 
 @intrinsic

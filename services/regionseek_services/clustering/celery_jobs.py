@@ -1,21 +1,38 @@
-"""Codebook jobs on Celery. The catalog counts attempts and notices a dead worker, so a message is only a summons."""
+"""Codebook jobs on Celery. The catalog counts attempts and notices a dead worker, so a message may be lost."""
 
 import logging
 import signal
-import ssl
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from celery import Celery, signals
 from celery.worker import state
 from kombu.exceptions import OperationalError
+from kombu.transport import redis as redis_transport
+from redis import RedisError
+
+from regionseek_core.storage.redis_server import RedisServer
 
 _TASK = "regionseek.learn_codebook"
 _log = logging.getLogger(__name__)
 
 
+def _transport(server: RedisServer) -> type:
+    """Celery's Redis transport, on the same connections as the bus. Celery's own URLs have other options."""
+
+    class Channel(redis_transport.Channel):  # type: ignore[misc]
+        connection_class = server.connection_class
+
+        def _get_pool(self, asynchronous: bool = False) -> Any:
+            # The worker's event loop needs kombu's subclass of the connection, which reports a disconnect.
+            return server.pool(connection_class=self._connparams(asynchronous)["connection_class"])
+
+    return type("Transport", (redis_transport.Transport,), {"Channel": Channel})
+
+
 def _app(redis_url: str, installation: str) -> Celery:
-    app = Celery("regionseek", broker=redis_url)
+    app = Celery("regionseek", broker="redis://")
     app.conf.update(
         task_default_queue=f"regionseek.{installation}.codebooks",
         task_ignore_result=True,
@@ -25,10 +42,10 @@ def _app(redis_url: str, installation: str) -> Celery:
         worker_redirect_stdouts=False,
         worker_enable_remote_control=False,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 2, "max_retries": 1},
+        broker_transport=_transport(RedisServer(redis_url)),
+        # A worker leaves a server that has been silent for `health_check_interval` seconds.
+        broker_transport_options={"max_retries": 0, "health_check_interval": 5},
     )
-    if app.conf.broker_url.startswith("rediss:"):
-        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # by default it would trust anyone
     return app
 
 
@@ -38,7 +55,7 @@ def dispatcher(redis_url: str, installation: str) -> Callable[[str], None]:
     def dispatch(collection: str) -> None:
         try:
             app.send_task(_TASK, [collection])
-        except OperationalError as error:
+        except (OperationalError, RedisError) as error:
             _log.warning("Redis took no codebook job; it is sent again when its lease ends: %s", error)
 
     return dispatch

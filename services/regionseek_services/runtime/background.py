@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from regionseek_core.errors import Error
 from regionseek_core.storage.bus import KEPT_EVENTS, Bus
@@ -33,7 +34,8 @@ class Background:
 
         def run() -> None:
             if yielding and sys.platform == "linux":  # elsewhere, niceness is the whole process's
-                os.nice(_NICENESS)
+                with suppress(OSError):  # some sandboxes forbid it
+                    os.nice(_NICENESS)
             while not self.stopping.is_set():
                 try:
                     step()

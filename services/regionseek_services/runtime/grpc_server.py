@@ -14,7 +14,8 @@ from grpc_reflection.v1alpha import reflection
 
 from regionseek_core.errors import Error, FailedPrecondition, InvalidArgument
 from regionseek_core.rpc import call
-from regionseek_core.rpc.remote import MESSAGE_SIZES, Tls
+from regionseek_core.rpc.channel import MESSAGE_SIZES, keepalive
+from regionseek_core.rpc.remote import Tls
 from regionseek_core.rpc.stubs import descriptor_of
 from regionseek_services.runtime.observing import Observer
 from regionseek_services.settings import Settings
@@ -30,6 +31,8 @@ _OPTIONS = [
     ("grpc.max_metadata_size", 2**18),  # a key's mandatory filter travels there
     ("grpc.absolute_max_metadata_size", 2**18),
     ("grpc.max_connection_age_ms", 60_000),  # clients then look for new replicas
+    *keepalive(60),  # or a vanished client's stream would hold a thread for ever
+    ("grpc.http2.min_ping_interval_without_data_ms", 1_000),  # by default, a client's keepalive counts as abuse
 ]
 
 
@@ -71,7 +74,7 @@ class GrpcServer:
         def check(request: Any, context: Any) -> Any:
             return answer(request, context)
 
-        # Its own thread, or a busy server would look dead.
+        # Health checks get their own thread, so that a busy server does not look dead.
         check.experimental_thread_pool = ThreadPoolExecutor(1)  # type: ignore[attr-defined]
         self._health.Check = check
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
@@ -108,7 +111,7 @@ class GrpcServer:
 
         def stream(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             with self._serving(method.name, context):
-                pass  # a stranger is turned away at once, and a revoked key at its next message
+                pass  # refuses a bad key before any message arrives; each message checks it again
             for data in requests:
                 with self._serving(method.name, context):
                     response = next(answer(iter([read(iter([data]))])))

@@ -51,7 +51,8 @@ class Peers:
     def _stub(self, protocol: type, name: str, address: str) -> Any:
         settings = self._settings
         tls = Tls(settings.tls_ca, settings.tls_certificate, settings.tls_key) if settings.tls_certificate else None
-        return remote_stub(protocol, open_channel(address, tls), name, self._headers, settings.request_seconds)
+        channel = open_channel(address, tls, inner=True)
+        return remote_stub(protocol, channel, name, self._headers, settings.request_seconds)
 
     def _headers(self) -> Headers:
         headers: Headers = [("authorization", f"Bearer {self._secret}"), *self._observer.outgoing_headers().items()]

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from regionseek_core.catalog.database import FORMAT_VERSION, Database
 from regionseek_core.errors import FailedPrecondition, InvalidArgument, Unavailable
+from regionseek_core.storage import disk
 from regionseek_core.storage.blobs import Blobs
 from regionseek_core.storage.bus import Bus, LocalBus
 from regionseek_core.storage.folder_blobs import FolderBlobs
@@ -43,8 +44,10 @@ def connect_storage(settings: Settings, migrate: bool = False) -> Storage:
     if not all(map(find_spec, ("celery", "minio", "psycopg", "redis"))):
         raise InvalidArgument("The cluster's services need RegionSeek installed with its `cluster` extra.")
     from regionseek_core.storage.redis_bus import RedisBus
+    from regionseek_core.storage.redis_server import RedisServer
     from regionseek_core.storage.s3 import S3Blobs
 
+    RedisServer(settings.redis_url.get_secret_value())  # refuses a bad URL before any wait for the other servers
     catalog, s3 = Database(settings.database_url.get_secret_value()), _object_storage(settings)
     if migrate or not catalog.format_version():
         s3.ensure_bucket(settings.s3_bucket)
@@ -74,6 +77,8 @@ def _open_catalog(folder: Path) -> Database:
             catalog = Database.in_file(folder / CATALOG_FILE)
             catalog.migrate()
     except OSError as error:
+        if disk.is_full(error):
+            raise Unavailable(disk.explain(folder, error)) from error
         raise FailedPrecondition(
             f"A store cannot be kept in {folder}: {error.strerror}. Choose a writable folder."
         ) from error

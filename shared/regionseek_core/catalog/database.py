@@ -2,45 +2,39 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
+from weakref import WeakValueDictionary
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Table, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import DatabaseError, IntegrityError, InterfaceError, ProgrammingError
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, InterfaceError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from regionseek_core.errors import FailedPrecondition, Unavailable
+from regionseek_core.catalog import engines
+from regionseek_core.errors import FailedPrecondition, InvalidArgument, Unavailable
 
 FORMAT_VERSION = 2
 """The newest migration's number."""
 
-_BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x5245_4749
-_SQLITE_SETUP = ("synchronous = FULL", "secure_delete = ON", "mmap_size = 1073741824", "journal_size_limit = 67108864")
+_MOST_WRITERS = engines.MOST_CONNECTIONS - engines.POOL_SIZE  # the other connections are kept for reads
+_WRITERS_PER_COLLECTION = 2  # one holds the collection's row lock, and the next waits for it in the server
 Item = TypeVar("Item")
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        url = make_url(url)
+        try:
+            url = make_url(url)
+        except (ArgumentError, ValueError):  # their messages may quote the password
+            raise InvalidArgument("Write REGIONSEEK_DATABASE_URL as postgresql://user:password@host/name.") from None
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        if self.is_sqlite:
-            self._engine = create_engine(
-                url, connect_args={"timeout": _BUSY_SECONDS}, isolation_level="AUTOCOMMIT", max_overflow=-1
-            )
-            event.listen(self._engine, "connect", _set_up_sqlite)
-        else:
-            self._engine = create_engine(
-                url.set(drivername="postgresql+psycopg"),
-                connect_args={"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000},
-                isolation_level="AUTOCOMMIT",
-                pool_size=8,
-                max_overflow=16,
-            )
-        # SQLite makes a second writer sleep and retry; a lock hands over at once.
-        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._engine = engines.sqlite_engine(url) if self.is_sqlite else engines.postgresql_engine(url)
+        self._lock = threading.Lock()
+        self._writers = threading.Semaphore(_MOST_WRITERS)
+        self._writers_of: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     @classmethod
     def in_file(cls, path: Path) -> "Database":
@@ -55,32 +49,51 @@ class Database:
         except (IntegrityError, ProgrammingError):
             raise
         except (DatabaseError, InterfaceError, PoolTimeout) as error:
-            raise Unavailable(f"The catalog failed: {getattr(error, 'orig', error)}") from error
+            raise Unavailable(engines.explain(getattr(error, "orig", error), self._engine.url)) from error
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One durable transaction."""
-        with self._writer, self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+    def write(self, collection: str = "", patient: bool = False) -> Iterator[Connection]:
+        """One durable transaction.
+
+        Give the key of the `collection` whose row it will lock. That collection's writers then queue here, where
+        they hold no connection. On PostgreSQL, only a `patient` transaction may wait or stay silent for long.
+        """
+        with self._turn_to_write(collection), self.read() as connection:
+            begin = "BEGIN IMMEDIATE" if self.is_sqlite else engines.postgresql_begin(patient=patient)
             try:
+                connection.exec_driver_sql(begin)
                 yield connection
                 connection.exec_driver_sql("COMMIT")
             except BaseException:
-                if not connection.invalidated:
-                    connection.connection.rollback()
+                _roll_back(connection)
                 raise
+
+    @contextmanager
+    def _turn_to_write(self, collection: str) -> Iterator[None]:
+        if self.is_sqlite:
+            with self._lock:  # SQLite would make a second writer sleep and retry; a lock hands over at once
+                yield
+            return
+        with self._lock:
+            own = self._writers_of.setdefault(collection, threading.Semaphore(_WRITERS_PER_COLLECTION))
+        with ExitStack() as held:
+            for turn in (own, self._writers) if collection else (self._writers,):
+                if not turn.acquire(timeout=engines.LOCK_SECONDS):
+                    raise Unavailable(engines.lock_timeout_message())
+                held.callback(turn.release)
+            yield
 
     @contextmanager
     def frozen(self) -> Iterator[Connection]:
         """Every statement sees the same moment, and writers are not held up."""
         with self.read() as connection:
-            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            mode = "ISOLATION LEVEL REPEATABLE READ READ ONLY"
             try:
+                connection.exec_driver_sql("BEGIN" if self.is_sqlite else engines.postgresql_begin(mode, patient=True))
                 connection.exec_driver_sql("SELECT id FROM installation").all()  # the first read fixes the moment
                 yield connection
             finally:
-                if not connection.invalidated:
-                    connection.connection.rollback()
+                _roll_back(connection)
 
     def format_version(self) -> int:
         """0 for an empty database."""
@@ -103,7 +116,7 @@ class Database:
         if self.is_sqlite:
             with self.read() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        with self.write() as connection:
+        with self.write(patient=True) as connection:
             if not self.is_sqlite:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             settings = config.Config(attributes={"connection": connection})
@@ -118,9 +131,12 @@ class Database:
         self._engine.dispose()
 
 
-def _set_up_sqlite(connection: Any, _: object) -> None:
-    for pragma in _SQLITE_SETUP:
-        connection.execute(f"PRAGMA {pragma}")
+def _roll_back(connection: Connection) -> None:
+    if not connection.invalidated:
+        try:
+            connection.connection.rollback()
+        except connection.dialect.loaded_dbapi.Error:  # the server has ended the transaction with the connection
+            connection.invalidate()
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

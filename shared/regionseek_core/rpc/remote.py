@@ -1,6 +1,7 @@
 """Call a service over gRPC, and raise the errors that it raised."""
 
-import json
+import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,18 +14,13 @@ from google.protobuf.message_factory import GetMessageClass
 from regionseek_core import errors
 from regionseek_core.limits import MAX_MESSAGE_BYTES
 from regionseek_core.rpc import call
+from regionseek_core.rpc.addresses import is_local
+from regionseek_core.rpc.channel import Channel
 from regionseek_core.rpc.stubs import Handler, stub
 
 Headers = list[tuple[str, str | bytes]]
-MESSAGE_SIZES = [("grpc.max_send_message_length", -1), ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
-_CHANNEL_OPTIONS = [
-    *MESSAGE_SIZES,
-    # The default policy sends every call to one replica.
-    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1_000),
-    ("grpc.dns_min_time_between_resolutions_ms", 1_000),
-]
+# gRPC tells only in words that a call found no connection, and so was never sent.
+_NEVER_SENT = re.compile("errors resolving|DNS resolution failed|failed to connect to all|connections to all backends")
 _BY_STATUS = {kind.status: kind for kind in reversed(errors.BY_NAME.values())}
 
 
@@ -42,40 +38,52 @@ class Tls:
             raise errors.InvalidArgument(f"The TLS file {error.filename} cannot be read: {error.strerror}.") from None
 
 
-def open_channel(address: str, tls: Tls | None) -> grpc.Channel:
-    if tls is None:
-        return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
-    return grpc.secure_channel(address, grpc.ssl_channel_credentials(*tls.read()), _CHANNEL_OPTIONS)
+def open_channel(address: str, tls: Tls | None, inner: bool = False) -> Channel:
+    """`https_proxy` applies neither to this machine's addresses nor to `inner` calls, between a cluster's services."""
+    credentials = grpc.ssl_channel_credentials(*tls.read()) if tls else None
+    return Channel(address, credentials, use_proxy=not (inner or is_local(address)))
 
 
-def remote_stub(
-    protocol: type, channel: grpc.Channel, peer: str, headers: Callable[[], Headers], timeout: float
-) -> Any:
+def remote_stub(protocol: type, channel: Channel, peer: str, headers: Callable[[], Headers], timeout: float) -> Any:
     """`peer` names the other side in errors. A call has `timeout` seconds, or what is left of the running one."""
 
     def method_for(method: MethodDescriptor) -> Handler:
-        send: Any = (channel.stream_stream if method.client_streaming else channel.unary_unary)(
-            f"/{method.containing_service.full_name}/{method.name}",
-            lambda message: message.SerializeToString(),
-            GetMessageClass(method.output_type).FromString,
-        )
+        path = f"/{method.containing_service.full_name}/{method.name}"
+
+        def make(opened: grpc.Channel, path: str) -> Any:
+            parse = GetMessageClass(method.output_type).FromString
+            kind: Any = opened.stream_stream if method.client_streaming else opened.unary_unary
+            return kind(path, lambda message: message.SerializeToString(), parse)
 
         def unary(request: Any) -> Any:
             left = call.current().seconds_left()
-            try:
-                return send(request, timeout=timeout if left is None else left, metadata=tuple(headers()))
-            except grpc.RpcError as error:
-                raise _translated(error, peer) from None
+            deadline = time.monotonic() + (timeout if left is None else left)
+            for is_last in (False, True):
+                send = channel.method(path, make)
+                try:
+                    return call.invoke(send, request, timeout=deadline - time.monotonic(), metadata=tuple(headers()))
+                except grpc.RpcError as error:
+                    if is_last or not (_was_never_sent(error) and channel.renew()):
+                        raise _translated(error, peer) from None
 
         def stream(requests: Iterator[Any]) -> Iterator[Any]:
+            send = channel.method(path, make)
             try:
                 yield from send(requests, metadata=tuple(headers()))
             except grpc.RpcError as error:
+                if _was_never_sent(error):
+                    channel.renew()  # for the next call, since gRPC has consumed some of this one's requests
                 raise _translated(error, peer) from None
 
         return stream if method.client_streaming else unary
 
     return stub(protocol, method_for)
+
+
+def _was_never_sent(error: Any) -> bool:
+    """An error that a server passes on from its own peers has trailers."""
+    unavailable = error.code() == grpc.StatusCode.UNAVAILABLE and not error.trailing_metadata()
+    return unavailable and bool(_NEVER_SENT.search(error.details()))
 
 
 def _translated(error: Any, peer: str) -> errors.Error:

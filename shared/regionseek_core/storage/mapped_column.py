@@ -1,7 +1,6 @@
 """A column that moves to a file once it is large, so that the system keeps in memory only what it has room for."""
 
 import mmap
-import os
 import tempfile
 from pathlib import Path
 from typing import IO
@@ -9,8 +8,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regionseek_core.errors import Unavailable
 from regionseek_core.index.column import Column
+from regionseek_core.storage import disk
 
 _IN_MEMORY_BYTES = 64 * 2**20
 
@@ -25,10 +24,8 @@ class MappedColumn(Column):
         if self.values.nbytes <= self._in_memory_bytes:
             super().extend(more)
             return
-        try:
+        with disk.explaining_errors(self._folder):
             self._append(np.ascontiguousarray(more, self.values.dtype))
-        except OSError as error:
-            raise Unavailable(f"The index cannot keep its vectors in {self._folder}: {error.strerror}.") from error
 
     def _append(self, more: np.ndarray) -> None:
         file, used = self._file, len(self.values)
@@ -41,6 +38,9 @@ class MappedColumn(Column):
         file.write(more.data)
         file.flush()
         if self._file is None or used + len(more) > len(self._room):
-            os.ftruncate(file.fileno(), 2 * (self.values.nbytes + more.nbytes))
+            # Grown by a write, since Windows may refuse to truncate a mapped file.
+            file.seek(2 * (self.values.nbytes + more.nbytes) - 1)
+            file.write(b"\0")
+            file.flush()
             self._room = np.frombuffer(mmap.mmap(file.fileno(), 0), more.dtype).reshape(-1, *more.shape[1:])
         self._file, self.values = file, self._room[: used + len(more)]

@@ -1,4 +1,4 @@
-"""The bus on Redis Streams, using only the commands of Redis 7.0. While Redis is away, it is silent."""
+"""The bus on Redis Streams, using only the commands of Redis 7.0. While Redis is down, it drops messages."""
 
 import logging
 import threading
@@ -9,27 +9,20 @@ from contextlib import suppress
 from typing import Any
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from regionseek_core.storage.bus import KEPT_EVENTS, QUEUES, Listener, Message
+from regionseek_core.storage.redis_server import RedisServer
 
 _log = logging.getLogger(__name__)
-_SOCKET_SECONDS = 3.0
 _LONGEST_BLOCK = 1.0  # seconds; below the socket's time-out, and short enough for a prompt shutdown
 _REST_SECONDS = 1.0  # after a failure, writers skip Redis for this long instead of each waiting for it
 
 
 class RedisBus:
     def __init__(self, url: str, prefix: str, abandoned_seconds: float) -> None:
-        self.client: Any = redis.Redis.from_url(
-            url,
-            decode_responses=True,
-            protocol=2,
-            socket_timeout=_SOCKET_SECONDS,
-            socket_connect_timeout=1.0,
-            retry=Retry(NoBackoff(), 1),
-        )
+        server = RedisServer(url)
+        server.check()
+        self.client: Any = redis.Redis.from_pool(server.pool(decode_responses=True))
         self.prefix, self.abandoned_seconds = f"{{{prefix}}}:", abandoned_seconds
         self.closed = threading.Event()
         self._resting_until = 0.0

@@ -61,3 +61,14 @@ def test_cuda_without_its_runtime_names_the_package(tmp_path, monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
     with pytest.raises(ModelUnavailable, match="onnxruntime-gpu"):
         Network("layer", build, ModelOptions(tmp_path, device="cuda"))
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_cuda_that_does_not_load_is_an_error_or_with_auto_the_cpus_own_graph(tmp_path, monkeypatch, caplog):
+    """onnxruntime-gpu lists CUDA even without a driver or a GPU, and then quietly makes a session on the CPU."""
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    with pytest.raises(ModelUnavailable, match="CUDA did not load"):
+        Network("layer", build, ModelOptions(tmp_path, device="cuda"))
+    auto, cpu = (Network("layer", build, ModelOptions(tmp_path, device=device)) for device in ("auto", "cpu"))
+    assert np.array_equal(auto.run(x=ROWS), cpu.run(x=ROWS))
+    assert "CUDA did not load" in caplog.text
