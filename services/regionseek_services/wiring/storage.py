@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock
 
+from regionseek_core import disk
 from regionseek_core.catalog.database import FORMAT_VERSION, Database
 from regionseek_core.errors import FailedPrecondition, InvalidArgument, Unavailable
-from regionseek_core.storage import disk
 from regionseek_core.storage.blobs import Blobs
 from regionseek_core.storage.bus import Bus, LocalBus
 from regionseek_core.storage.folder_blobs import FolderBlobs

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event
 
+from regionseek_core import disk
 from regionseek_core.errors import FailedPrecondition, InvalidArgument
-from regionseek_core.storage import disk
 
 POOL_SIZE, MOST_CONNECTIONS = 8, 24  # to PostgreSQL, for each process
 IDLE_SECONDS = 20.0  # PostgreSQL ends a transaction that is silent for this long, which frees its locks

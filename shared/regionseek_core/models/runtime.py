@@ -9,9 +9,9 @@ from typing import Any
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from regionseek_core import disk
 from regionseek_core.errors import ModelUnavailable
 from regionseek_core.profiles.profile import ModelOptions
-from regionseek_core.storage import disk
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _ERRORS_ONLY = 3

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from regionseek_core import disk
 from regionseek_core.errors import NotFound
-from regionseek_core.storage import disk
 from regionseek_core.storage.blobs import PARTIAL, Listed, folder_of, key_of, new_token
 
 # Windows cannot open a folder, and network and FUSE file systems may not sync one.

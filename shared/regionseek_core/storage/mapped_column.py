@@ -8,8 +8,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regionseek_core import disk
 from regionseek_core.index.column import Column
-from regionseek_core.storage import disk
 
 _IN_MEMORY_BYTES = 64 * 2**20
 
