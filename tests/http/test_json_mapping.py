@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regionseek_core import metadata, v1
+from regionseek_core.errors import InvalidArgument
 from regionseek_services.gateway.http import json_mapping
+from regionseek_services.gateway.http.json_text import MAX_JSON_VALUES
 from regionseek_services.gateway.http.routes import ROUTES
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=5)
@@ -56,3 +58,14 @@ def test_every_answer_is_written_as_protobuf_writes_it_and_reads_back_whole(mess
     assert alike(ours, theirs)
     read_back = json_mapping.to_message(message.DESCRIPTOR, ours)
     assert json_format.MessageToDict(read_back, always_print_fields_with_no_presence=True) == theirs
+
+
+@pytest.mark.parametrize("number", [2**53 + 1, 2**64, -(2**63) - 1, 10**30])
+def test_a_whole_number_is_refused_rather_than_rounded(number):
+    with pytest.raises(InvalidArgument, match="give it as text"):
+        json_mapping.to_message(v1.NewImage.DESCRIPTOR, json_mapping.parse(f'{{"metadata": {{"n": {number}}}}}', "It"))
+
+
+def test_the_limits_on_json_ignore_what_strings_hold():
+    sent = {"text": '\\"' + "," * (MAX_JSON_VALUES + 1) + "9" * 30 + "\\", "large": 1e30, "exact": 0.12345678901234568}
+    assert json_mapping.parse(json.dumps(sent), "It") == sent

@@ -15,24 +15,19 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from regionseek_core import metadata, v1
+from regionseek_core import limits, metadata, v1
 from regionseek_core.errors import InvalidArgument
+from regionseek_services.gateway.http.json_text import parse as parse
 
 Convert = Callable[[Any], Any]
 LONG_INTEGERS = (Field.CPPTYPE_INT64, Field.CPPTYPE_UINT64)  # which the mapping writes as text
+_MAX_REPEATED = 10_000  # elements of one field; each call has a lower limit of its own
 
 
 def to_json(message: Message) -> bytes:
     """What `json_format` writes with every default shown. That looks each field's type up for every value, which
     takes longer than the search that found them."""
     return orjson.dumps(_writer(message.DESCRIPTOR)(message), option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def parse(text: str | bytes, what: str) -> Any:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InvalidArgument(f"{what} is no valid JSON: {error}.") from None
 
 
 def to_message(descriptor: Descriptor, fields: dict[str, Any]) -> Any:
@@ -63,8 +58,9 @@ def _check_shape(descriptor: Descriptor, fields: Any, what: str) -> None:
         return
     for name, value in fields.items():
         field = field_named(descriptor, name)
+        if several := field.is_repeated and isinstance(value, list):
+            limits.check_count(value, _MAX_REPEATED, f"elements of {name}")
         if field.message_type and value is not None:
-            several = field.is_repeated and isinstance(value, list)
             for item in value if several else [value]:
                 _check_shape(field.message_type, item, f"Each of {name}" if several else name)
 
