@@ -44,6 +44,8 @@ def read_metadata(
             if cell and column != sheet.files and not cell_at(headings, column)
         ]:
             raise InvalidArgument(f"Line {line} of {path} has {stray[0]!r:.60} under no heading. Check its quotes.")
+        if any(names.is_row(rest, len(headings)) for cell in cells for rest in cell.split("\n")[1:]):
+            raise InvalidArgument(f"A cell that ends on line {line} of {path} holds other rows. Check its quotes.")
         if (image := names.one(cell_at(cells, sheet.files), f"Line {line} of {path}")) is None:
             table.unknown.append(f"line {line} {cell_at(cells, sheet.files)!r}")
         elif lines.setdefault(image, (line, cells))[1] != cells:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -65,6 +66,11 @@ class Names:
         if len(found := self.find(cell)) > 1:
             raise InvalidArgument(f"{where}: {cell!r} could be {found[0]!r} or {found[1]!r}. Give its exact path.")
         return found[0] if found else None
+
+    def is_row(self, line: str, width: int) -> bool:
+        """Whether a line of text has at least `width` cells, one of which names a picture."""
+        cells = re.split(f"[{_DELIMITERS}]", line)
+        return len(cells) >= width and any(self.find(cell.strip(' "')) for cell in cells)
 
     def mentions_picture(self, text: str) -> bool:
         return any(suffix in plain(text) for suffix in self._suffixes)

@@ -50,6 +50,7 @@ def test_an_unknown_first_row_is_not_taken_for_the_headings(tmp_path):
         ("id,year\nb.jpg,1\nb.jpg,2\n", "Lines 2 and 3"),
         ("id,year,year\nb.jpg,1,2\n", "two columns"),
         ("id,year\nb.jpg,1\nsku-1,#DIV/0!\ntrip/a.jpg,2\n", "also '#DIV/0!'"),
+        ('id,note\nb.jpg,"red\nsku-1,blue\n', "holds other rows"),
         ("id,$year\nb.jpg,1\n", "start with"),
     ],
 )

@@ -10,7 +10,6 @@ END_OF_IMAGE, START_OF_SCAN = b"\xff\xd9", b"\xff\xda"
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])")  # those that have a length; decoders skip anything else
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PROGRESSIVE, _LOSSLESS = 2, 3  # a frame marker's last two bits
-_MAX_GAP = 65_536  # bytes of padding or junk between two segments
 
 
 class Segment(NamedTuple):
@@ -36,11 +35,14 @@ class Header(NamedTuple):
         return 2 * sum(h * v for h, v in self.sampling) / (across * down) if self.several_scans else 0
 
 
-def read_header(data: bytes, start: int = 0, most_segments: int = 4096) -> Header:
-    """The header of the JPEG that begins at `start`. Raises ValueError if there is none."""
+def read_header(data: bytes, start: int = 0, most_segments: int = 4096, most_gap: int = 65_536) -> Header:
+    """The header of the JPEG that begins at `start`. Raises ValueError if there is none.
+
+    Up to `most_gap` bytes of padding or junk may lie between two segments.
+    """
     segments, place = list[Segment](), start + 2
     while not segments or segments[-1].marker != START_OF_SCAN[1]:
-        found = _MARKER.search(data, place, place + _MAX_GAP)
+        found = _MARKER.search(data, place, place + most_gap)
         if not found or len(segments) == most_segments:
             raise ValueError("no scan follows its header")
         place = found.end() + max(2, int.from_bytes(data[found.end() : found.end() + 2]))

@@ -22,7 +22,8 @@ _CR3_BLOCK = {name: re.compile(name + rb"(?=II\*\0|MM\0\*)") for name in (b"CMT1
 _SENSOR_DATA = (32803, 34892)  # the photometric interpretations of a mosaic and of linear raw data
 _PICTURE_DATA = (2, 6)  # RGB and YCbCr
 _JPEG_COMPRESSIONS = (6, 7)
-_MAX_JPEGS, _MAX_SEGMENTS, _MAX_DIRECTORIES = 4096, 32, 16
+_MAX_JPEGS, _MAX_DIRECTORIES = 4096, 16
+_MAX_SEGMENTS, _MAX_GAP = 32, 256  # a camera's JPEGs are tidy, and false starts must be given up quickly
 _HEADER_BYTES = 1024 * 1024
 
 
@@ -66,7 +67,7 @@ def _jpeg_previews(data: bytes) -> Iterator[Source]:
     starts = (found.start() for found in _JPEG_START.finditer(data) if found.start() not in sensor_tiles)
     for start in islice(starts, _MAX_JPEGS):
         with suppress(ValueError):
-            header = jpeg_header.read_header(data, start, _MAX_SEGMENTS)
+            header = jpeg_header.read_header(data, start, _MAX_SEGMENTS, _MAX_GAP)
             if header.is_ordinary() and len(header.sampling) == 3:  # a grey one is a mask or a gain map
                 yield jpeg.open_jpeg(data, start)
 
