@@ -13,13 +13,14 @@ RUN useradd --uid 10001 --user-group --no-create-home --home-dir /cache regionse
     && install --directory --owner regionseek --group regionseek /cache /data
 COPY --from=build /opt/regionseek /opt/regionseek
 # The cluster's services write only to /cache and /tmp, so the rest can be read-only.
+# The host :: is every interface, IPv4 and IPv6.
 ENV PATH=/opt/regionseek/bin:$PATH \
     HOME=/cache \
     HF_HOME=/cache/huggingface \
     NUMBA_CACHE_DIR=/cache/numba \
     PYTHONUNBUFFERED=1 \
     REGIONSEEK_CACHE=/cache/regionseek \
-    REGIONSEEK_HOST=0.0.0.0
+    REGIONSEEK_HOST=::
 WORKDIR /data
 # A number, since Kubernetes cannot tell from a name that it is not root.
 USER 10001:10001

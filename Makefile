@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 DATA ?= ../shared/data
 SETS := $(addprefix $(DATA)/,voc.tar logos.tar corel1k.tar corel5k.tar)
 
-.PHONY: run test check test-reference cluster bench bench-index bench-quality bench-papers format protos pins
+.PHONY: run test check check-platforms test-reference cluster bench bench-index bench-quality bench-papers format protos pins
 
 ## Index PHOTOS=folder, or a small sample, and serve it.
 run: .venv/product $(if $(PHOTOS),,.cache/sample)
@@ -23,6 +23,11 @@ check: .venv/development
 	$(BIN)/lint-imports
 	$(BIN)/buf lint protos
 	$(BIN)/python tools/generate_protos.py --check
+	$(BIN)/python tools/generate_async_stubs.py --check
+
+## Resolve the pinned install from wheels for Linux, macOS and Windows. Nothing is run on them.
+check-platforms: $(BIN)/uv
+	$(BIN)/python tools/pins.py --check
 
 ## The tests that need PyTorch or a large model.
 test-reference: .venv-pytorch/ready
@@ -30,7 +35,7 @@ test-reference: .venv-pytorch/ready
 
 ## Real PostgreSQL, Valkey and MinIO, and every service as a process, on loopback.
 cluster: .venv/development
-	$(BIN)/python -m deploy.local --shards $(or $(SHARDS),1)
+	$(BIN)/python -m deploy.local --shards $(or $(SHARDS),1) $(if $(PROFILES),--profiles $(PROFILES))
 
 bench: .venv/development .venv-pytorch/ready
 	.venv-pytorch/bin/python benchmarks/ingest.py $(DATA)/corel1k.tar
@@ -55,10 +60,11 @@ format: .venv/development
 
 protos: .venv/development
 	$(BIN)/python tools/generate_protos.py
+	$(BIN)/python tools/generate_async_stubs.py
 
+## Recompile constraints.txt after a change to the dependencies.
 pins: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --all-extras --group dev --group qdrant \
-		pyproject.toml --output-file constraints.txt
+	$(BIN)/python tools/pins.py
 
 .cache/sample: | .venv/product
 	$(INSTALL) scikit-image

@@ -35,9 +35,13 @@ x-service: &service
   depends_on:
     migrate: { condition: service_completed_successfully }
   healthcheck:
-    test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:7402/readyz')"]
+    test: # with no proxy, which Docker may set for every container
+      - CMD
+      - python
+      - -c
+      - "import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:7402/readyz')"
     interval: 10s
-    start_period: 10m # the first start downloads the model
+    start_period: 10m # the first start downloads the models
 
 x-storage-check: &storage-check
   interval: 5s
@@ -60,7 +64,7 @@ services:
       matching: { condition: service_healthy }
       prediction: { condition: service_healthy }
 
-  # Accepts images and describes queries.
+  # Accepts images and embeds queries.
   ingestion:
     <<: *service
     command: [run, ingestion]
@@ -68,7 +72,7 @@ services:
       <<: *variables
       REGIONSEEK_WORKERS: "0"
 
-  # Describes the images that wait.
+  # Embeds the images that wait.
   queue:
     <<: *service
     command: [run, ingestion]

@@ -65,12 +65,12 @@ defaults:
 
 services:
   gateway: {}
-  # Accepts images and describes queries.
+  # Accepts images and embeds queries.
   ingestion:
     resources:
       requests: { cpu: "1", memory: 1Gi }
       limits: { memory: 4Gi }
-  # Describes the images that wait. Each worker takes a core.
+  # Embeds the images that wait. Each worker takes a core.
   queue:
     replicas: 1
     settings: { workers: 2 }

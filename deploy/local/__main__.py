@@ -17,6 +17,7 @@ from regionseek_services.settings import Settings
 parser = argparse.ArgumentParser(prog="python -m deploy.local", description=__doc__)
 parser.add_argument("--shards", type=int, default=1)
 parser.add_argument("--data", type=Path, help="where data and logs are kept (default: a folder in /var/tmp)")
+parser.add_argument("--profiles", help="those to load at the start, between commas; others load on first use")
 options = parser.parse_args()
 folder = options.data.absolute() if options.data else private_folder("cluster", Path("/var/tmp"))
 folder.mkdir(parents=True, exist_ok=True)
@@ -30,7 +31,8 @@ try:
         storage = servers.installation("regionseek")
         (folder / "variables").touch(0o600)
         (folder / "variables").write_text("".join(f"export {name}={value}\n" for name, value in storage.items()))
-        with Cluster(folder, storage, options.shards, (settings.port, settings.http_port)) as cluster:
+        chosen = {"REGIONSEEK_PROFILES": options.profiles or ",".join(settings.profiles)}
+        with Cluster(folder, storage | chosen, options.shards, (settings.port, settings.http_port)) as cluster:
             print(f"Ready: gRPC on {cluster.address}, HTTP on http://127.0.0.1:{cluster.http_port}", flush=True)
             print(f"The servers' addresses and credentials are in {folder / 'variables'}", flush=True)
             while True:

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import ExitStack, nullcontext, suppress
 
+import grpc
 import pytest
 
 import regionseek
@@ -13,6 +14,7 @@ from deploy.local.process import free_port
 from regionseek_core import v1
 from regionseek_core.rpc import channel
 from regionseek_core.rpc.addresses import is_local
+from regionseek_core.rpc.remote import SIZE_HEADER
 from regionseek_services.runtime.grpc_server import GrpcServer
 from regionseek_services.runtime.observing import Observer
 from regionseek_services.runtime.peers import Peers
@@ -131,3 +133,13 @@ def test_local_addresses_are_known_in_every_spelling():
     local = ["LocalHost.:1", "a.localhost:1", "127.3.2.1:1", "[::1]:1", "0.0.0.0:1", "dns:///localhost:1", "localhost"]
     assert all(map(is_local, [*local, "ipv4:127.0.0.1:1,127.0.0.1:2"]))
     assert not any(map(is_local, ["localhost.example:1", "192.0.2.1:1", "ipv4:127.0.0.1:1,192.0.2.1:1"]))
+
+
+def test_a_request_larger_than_it_declares_is_refused(closing):
+    """The server reserves memory by the declared size."""
+    closing.callback(serve(port := free_port()).stop)
+    opened = closing.enter_context(grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]))
+    send, data = opened.unary_unary("/regionseek.v1.GatewayService/Search"), v1.SearchRequest(collection="a")
+    assert send(data.SerializeToString(), metadata=[(SIZE_HEADER, str(data.ByteSize()))])
+    with pytest.raises(grpc.RpcError, match=SIZE_HEADER):
+        send(data.SerializeToString(), metadata=[(SIZE_HEADER, "1")])

@@ -1,5 +1,6 @@
 """Services behind gRPC, with health and reflection."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
@@ -15,18 +16,23 @@ from grpc_reflection.v1alpha import reflection
 from regionseek_core.errors import Error, FailedPrecondition, InvalidArgument
 from regionseek_core.rpc import call
 from regionseek_core.rpc.channel import MESSAGE_SIZES, keepalive
-from regionseek_core.rpc.remote import Tls
+from regionseek_core.rpc.remote import SIZE_HEADER, Tls
 from regionseek_core.rpc.stubs import descriptor_of
+from regionseek_services.runtime import bodies
 from regionseek_services.runtime.observing import Observer
 from regionseek_services.settings import Settings
 
 Admit = Callable[[Mapping[str, Any]], AbstractContextManager[None]]
 """Checks a call's headers before its message is read, and runs it as whoever sent it."""
 
-_THREADS, _MOST_CALLS = 64, 512
+_MOST_CALLS = 512  # each has a thread, so that one collection's waiting calls hold up no others
 _LONGEST_ERROR = 2_000  # characters; a client refuses long trailers
+_LONGEST_NUMBER = 20  # digits; int() refuses thousands
 _OPTIONS = [
     *MESSAGE_SIZES,
+    # gRPC would otherwise widen each call's window until whole messages arrive before they are admitted.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 2**20),
     ("grpc.so_reuseport", 0),  # or a second server would silently share the port
     ("grpc.max_metadata_size", 2**18),  # a key's mandatory filter travels there
     ("grpc.absolute_max_metadata_size", 2**18),
@@ -41,7 +47,9 @@ class GrpcServer:
         self._settings, self._names = settings, list[str]()
         self._observer, self._admit, self._mutual_tls = observer, admit, mutual_tls
         self._health = health.HealthServicer()
-        self._server = grpc.server(ThreadPoolExecutor(_THREADS), options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS)
+        self._server = grpc.server(
+            ThreadPoolExecutor(_MOST_CALLS), options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS
+        )
 
     def start(self, servicers: Mapping[type, object]) -> int:
         """Serve each protocol with its servicer, without being ready yet. Returns the port."""
@@ -98,23 +106,36 @@ class GrpcServer:
 
     def _handler(self, method: MethodDescriptor, answer: Callable[[Any], Any]) -> Any:
         request_type = GetMessageClass(method.input_type)
+        incomplete = f"No {request_type.__name__} arrived whole."
 
-        def read(requests: Iterator[bytes]) -> Any:
+        def receive(requests: Iterator[bytes], declared_size: str) -> bytes:
             try:
-                return next(map(request_type.FromString, requests), None)
-            except (DecodeError, grpc.RpcError):
-                raise InvalidArgument(f"No {request_type.__name__} arrived whole.") from None
+                data = next(requests, b"")
+            except grpc.RpcError:
+                raise InvalidArgument(incomplete) from None
+            if declared_size.isdecimal() and len(data) > int(declared_size):
+                raise InvalidArgument(f"The request is larger than its {SIZE_HEADER} header says.")
+            return data
+
+        def parse(data: bytes) -> Any:
+            try:
+                return request_type.FromString(data)
+            except DecodeError:
+                raise InvalidArgument(incomplete) from None
 
         def unary(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-            with self._serving(method.name, context):
-                return answer(read(requests) or request_type()).SerializeToString()
+            size = str(dict(context.invocation_metadata()).get(SIZE_HEADER, ""))[:_LONGEST_NUMBER]
+            with self._serving(method.name, context), bodies.grpc_body(size, lambda: receive(requests, size)) as data:
+                return answer(parse(data)).SerializeToString()
 
         def stream(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-            with self._serving(method.name, context):
-                pass  # refuses a bad key before any message arrives; each message checks it again
+            inbox: deque[Any] = deque()
+            with self._serving(method.name, context):  # refuses a bad key before any message arrives
+                responses = answer(iter(inbox.popleft, None))  # one call, which may keep state between messages
             for data in requests:
-                with self._serving(method.name, context):
-                    response = next(answer(iter([read(iter([data]))])))
+                with self._serving(method.name, context):  # a key may be revoked during the stream
+                    inbox.append(parse(data))
+                    response = next(responses)
                 yield response.SerializeToString()
 
         # On the wire a unary request is a stream of one. Read as such, it stays unread until its sender is admitted.

@@ -19,6 +19,7 @@ from regionseek_core.rpc.channel import Channel
 from regionseek_core.rpc.stubs import Handler, stub
 
 Headers = list[tuple[str, str | bytes]]
+SIZE_HEADER = "regionseek-bytes"  # of a unary request, so that a server can wait for memory before it reads one
 # gRPC tells only in words that a call found no connection, and so was never sent.
 _NEVER_SENT = re.compile("errors resolving|DNS resolution failed|failed to connect to all|connections to all backends")
 _BY_STATUS = {kind.status: kind for kind in reversed(errors.BY_NAME.values())}
@@ -53,15 +54,16 @@ def remote_stub(protocol: type, channel: Channel, peer: str, headers: Callable[[
         def make(opened: grpc.Channel, path: str) -> Any:
             parse = GetMessageClass(method.output_type).FromString
             kind: Any = opened.stream_stream if method.client_streaming else opened.unary_unary
-            return kind(path, lambda message: message.SerializeToString(), parse)
+            return kind(path, None, parse)
 
         def unary(request: Any) -> Any:
-            left = call.current().seconds_left()
+            data, left = request.SerializeToString(), call.current().seconds_left()
+            sent = (*headers(), (SIZE_HEADER, str(len(data))))
             deadline = time.monotonic() + (timeout if left is None else left)
             for is_last in (False, True):
                 send = channel.method(path, make)
                 try:
-                    return call.invoke(send, request, timeout=deadline - time.monotonic(), metadata=tuple(headers()))
+                    return call.invoke(send, data, timeout=deadline - time.monotonic(), metadata=sent)
                 except grpc.RpcError as error:
                     if is_last or not (_was_never_sent(error) and channel.renew()):
                         raise _translated(error, peer) from None
@@ -69,7 +71,7 @@ def remote_stub(protocol: type, channel: Channel, peer: str, headers: Callable[[
         def stream(requests: Iterator[Any]) -> Iterator[Any]:
             send = channel.method(path, make)
             try:
-                yield from send(requests, metadata=tuple(headers()))
+                yield from send((request.SerializeToString() for request in requests), metadata=tuple(headers()))
             except grpc.RpcError as error:
                 if _was_never_sent(error):
                     channel.renew()  # for the next call, since gRPC has consumed some of this one's requests

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from regionseek_core.errors import FailedPrecondition, InvalidArgument
 from regionseek_services.settings import Settings
 
-_THREADS = 64
+_THREADS = 512  # started on demand; enough that one collection's waiting calls hold up no others
 _IDLE_SECONDS = 75  # longer than load balancers keep a connection, or they would reuse a closed one
 
 
