@@ -72,12 +72,12 @@ def read_terse_date(cell: str) -> str | None:
     return None
 
 
-def read_serial(cell: str, epoch: str) -> str | None:
+def read_serial(cell: str, epoch: str, with_time: bool = False) -> str | None:
     """The date that a spreadsheet's day number stands for. Its fraction is the time of day."""
     if not _SERIAL.fullmatch(cell) or (days := float(cell.replace(",", "."))) < _FIRST_SERIAL:
         return None
     moment = SERIAL_EPOCHS[epoch] + timedelta(seconds=round(days * 86_400))
-    return moment.date().isoformat() if days.is_integer() else moment.isoformat()
+    return moment.date().isoformat() if days.is_integer() and not with_time else moment.isoformat()
 
 
 def could_be_a_code(cell: str) -> bool:

@@ -50,21 +50,22 @@ def _dates(column: Column, formats: Mapping[str, str]) -> Mapping[int, object] |
         return None
     epoch = given if given in cell_dates.SERIAL_EPOCHS else "serial"
     has_serials = (named and given == epoch) or _holds_serial_dates(column, epoch)
+    has_times = has_serials and any("T" in (cell_dates.read_serial(cell, epoch) or "") for cell in cells.values())
 
     def read(cell: str, order: str) -> str | None:
         return (
             cell_dates.read_date(cell, order)
             or (cell_dates.read_terse_date(cell) if says_dates else None)
-            or (cell_dates.read_serial(cell, epoch) if has_serials else None)
+            or (cell_dates.read_serial(cell, epoch, has_times) if has_serials else None)
         )
 
     # A two-digit year comes first only on request, or nearly every column with such years would be ambiguous.
-    orders = [given] if given in cell_dates.DATE_ORDERS else ["dmy", "mdy"]
-    readings = _readings(cells, orders, read)
+    usual = _readings(cells, ("dmy", "mdy"), read)
+    readings = _readings(cells, [given], read) if given in cell_dates.DATE_ORDERS else usual
     best = max(readings, key=len)
     if len(best) == len(cells):
         return _the_reading(column, readings, f"Give --dates dmy or --dates mdy, or --text {column.heading!r}")
-    readable = {line for reading in readings for line in reading}
+    readable = {line for reading in readings + usual for line in reading}
     if not named and 2 * len(readable) < len(cells) + (not says_dates):
         return None
     line = next(line for line in cells if line not in (best if len(readable) == len(cells) else readable))

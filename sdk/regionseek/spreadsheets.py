@@ -91,7 +91,7 @@ def _read(path: Path) -> str:
 def _rows(path: Path, text: str, delimiter: str) -> Rows:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        rows = [(reader.line_num, [cell.rstrip("\0").strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise InvalidArgument(f"Line {reader.line_num} of {path} is not CSV: {error}. Check its quotes.") from None
     return [(line, cells) for line, cells in rows if any(cells)]

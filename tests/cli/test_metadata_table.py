@@ -168,3 +168,12 @@ def test_codes_and_words_stay_as_written(tmp_path, cells):
 def test_a_column_of_mixed_conventions_is_refused_by_name(tmp_path, cells, cause):
     with pytest.raises(InvalidArgument, match=f"column 'field'.*{cause}"):
         column(tmp_path, "field", cells)
+
+
+def test_dates_that_contradict_the_given_order_are_refused(tmp_path):
+    with pytest.raises(InvalidArgument, match="other way round"):
+        column(tmp_path, "bought", ["14/03/2024"], dates={"": "mdy"})
+
+
+def test_midnight_among_day_numbers_with_times_keeps_its_time(tmp_path):
+    assert column(tmp_path, "date", ["45365", "45365.5"]) == ["2024-03-14T00:00:00", "2024-03-14T12:00:00"]

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
+from regionseek_core.text import normalised
+
 MAX_KEYWORDS = 64
 MAX_KEYWORD_BYTES = 100
 
@@ -19,9 +21,12 @@ def to_metadata(dates: Iterable[str], keywords: Iterable[str]) -> Metadata:
     metadata: Metadata = {}
     if taken := next(filter(None, map(_local_time, dates)), None):
         metadata["taken"] = taken
-    cleaned = dict.fromkeys(_UNSTORABLE.sub("", word).strip() for word in keywords)
-    if kept := [word for word in cleaned if 0 < len(word.encode()) <= MAX_KEYWORD_BYTES][:MAX_KEYWORDS]:
-        metadata["keywords"] = kept
+    spellings: dict[str, str] = {}
+    for word in (_UNSTORABLE.sub("", word).strip() for word in keywords):
+        if 0 < len(word.encode()) <= MAX_KEYWORD_BYTES:
+            spellings.setdefault(normalised(word), word)
+    if spellings:
+        metadata["keywords"] = list(spellings.values())[:MAX_KEYWORDS]
     return metadata
 
 

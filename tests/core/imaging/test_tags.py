@@ -39,7 +39,7 @@ def test_xmp_keywords_are_read(kind):
 
 def test_keywords_of_all_three_sources_are_merged():
     jpeg = saved(quarters(), "JPEG", xmp=xmp("cat"), exif=exif({Base.XPKeywords: "cat; дом\0".encode("utf-16-le")}))
-    data = with_iptc(jpeg, "café".encode("cp1252"), "naïve".encode())
+    data = with_iptc(jpeg, "café".encode("cp1252"), "naïve".encode(), "cafe\u0301".encode())
     assert decode(data).metadata == {"keywords": ["cat", "café", "naïve", "дом"]}
 
 
