@@ -28,9 +28,10 @@ from regionseek_core.index.column import Column
 from regionseek_core.index.ranking import neighbours
 from regionseek_core.index.shard import Change, Shard
 from regionseek_core.index.vector_finder import Effort
-from regionseek_core.methods.method import Inquiry, Judgement, Neighbours, Target
+from regionseek_core.methods.method import Neighbours, QueryPlan
+from regionseek_core.methods.query import Query, Judgement, Source
 from regionseek_core.methods.registry import METHODS
-from regionseek_core.profiles.profile import ModelOptions
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.registry import PROFILES
 from regionseek_services.settings import Settings
 
@@ -43,14 +44,14 @@ Curve = list[dict[str, float]]
 class ShardCorpus:
     """With no background, a method searches for the query as it was given."""
 
-    def __init__(self, shard: Shard, codebook: Codebook, background: FeatureTable | None) -> None:
-        self.shard, self.space, self._background = shard, codebook.space, background
+    def __init__(self, shard: Shard, codebook: Codebook, negatives: FeatureTable | None) -> None:
+        self.shard, self.projection, self._background = shard, codebook.projection, negatives
 
-    def background(self) -> FeatureTable | None:
+    def negatives(self) -> FeatureTable | None:
         return self._background
 
-    def nearest(self, target: Target, limit: int) -> Neighbours:
-        return neighbours(self.shard.search(target, limit, with_features=True))
+    def nearest(self, plan: QueryPlan, limit: int) -> Neighbours:
+        return neighbours(self.shard.search(plan, limit, with_features=True))
 
 
 def build(batches: Sequence[FeatureTable]) -> tuple[Shard, Codebook]:
@@ -65,24 +66,24 @@ def build(batches: Sequence[FeatureTable]) -> tuple[Shard, Codebook]:
 
 def describe(real: real_images.RealImages, codebook: Codebook) -> dict[str, list[Features]]:
     settings = Settings.load()
-    describer = PROFILE.load(ModelOptions(settings.cache, settings.model_folder))
+    encoder = PROFILE.load(ModelOptions(settings.cache, settings.model_folder))
     queries: dict[str, list[Features]] = {"one_box": [], "two_boxes": [], "whole": []}
     for query in real.singles + real.pairs:
-        analysis, boxes = describer.analyse(decode(query.path.read_bytes()).image), np.float32(query.boxes)
+        analysis, boxes = encoder.analyse(decode(query.path.read_bytes()).image), np.float32(query.boxes)
         for kind, chosen in (
             {"one_box": boxes, "whole": boxes[:0]}.items() if len(boxes) == 1 else [("two_boxes", boxes)]
         ):
-            queries[kind].append(codebook.space.project(analysis.query(chosen).features))
+            queries[kind].append(codebook.projection.project(analysis.query(chosen).features))
     return queries
 
 
-def after_feedback(corpus: ShardCorpus, query: Features, is_wanted: Callable[[int], bool]) -> Target:
+def after_feedback(corpus: ShardCorpus, query: Features, is_wanted: Callable[[int], bool]) -> QueryPlan:
     rounds, judged = [], []
     for _ in range(2):
-        page = corpus.shard.search(METHOD.target(Inquiry(query, "whole", None, rounds), corpus), LIMIT, excluded=judged)
+        page = corpus.shard.search(METHOD.plan(Query(query, "whole", None, rounds), corpus), LIMIT, excluded=judged)
         rounds.append([Judgement(corpus.shard.rows.table.row(key), is_wanted(key)) for key in page["keys"]])
         judged += page["keys"].tolist()
-    return METHOD.target(Inquiry(query, "whole", None, rounds), corpus)
+    return METHOD.plan(Query(query, "whole", None, rounds), corpus)
 
 
 def point(
@@ -100,18 +101,15 @@ def point(
     return {"recall": round(recall, 3), "ms": round(1000 * median(times), 3)}
 
 
-def our_curves(shard: Shard, codebook: Codebook, targets: dict[str, list[Target]]) -> dict[str, Curve]:
-    saved, curves = {name: Column(array) for name, array in shard.arrays().items()}, {kind: [] for kind in targets}
+def our_curves(shard: Shard, codebook: Codebook, plans: dict[str, list[QueryPlan]]) -> dict[str, Curve]:
+    saved, curves = {name: Column(array) for name, array in shard.arrays().items()}, {kind: [] for kind in plans}
     truths = {
-        kind: [set(shard.search(each, LIMIT, exhaustive=True)["keys"]) for each in some]
-        for kind, some in targets.items()
+        kind: [set(shard.search(each, LIMIT, exhaustive=True)["keys"]) for each in some] for kind, some in plans.items()
     }
     for depth in DEPTHS:
         tuned = Shard(PROFILE, codebook, saved, Effort(depth=depth))
-        for kind, some in targets.items():
-            measured = point(
-                lambda target, tuned=tuned: tuned.search(target, LIMIT)["keys"].tolist(), some, truths[kind]
-            )
+        for kind, some in plans.items():
+            measured = point(lambda plan, tuned=tuned: tuned.search(plan, LIMIT)["keys"].tolist(), some, truths[kind])
             curves[kind].append({"depth": depth} | measured)
     return curves
 
@@ -172,20 +170,18 @@ def main() -> None:
     shard, codebook = build(batches)
     build_seconds, queries = time.perf_counter() - began, describe(real, codebook)
     plain = ShardCorpus(shard, codebook, None)
-    whole = ShardCorpus(shard, codebook, codebook.space.project_table(batches[0].take(np.arange(256))))
+    whole = ShardCorpus(shard, codebook, codebook.projection.project_table(batches[0].take(np.arange(256))))
     del batches
 
-    targets = {}
+    plans = {}
     for kind, some in queries.items():
         for name, corpus in ((kind, plain), (f"{kind}_expanded", whole)):
-            targets[name] = [
-                METHOD.target(Inquiry(query, "whole" if kind == "whole" else "boxes"), corpus) for query in some
-            ]
-    targets["feedback"] = [
+            plans[name] = [METHOD.plan(Query(query, "whole" if kind == "whole" else "boxes"), corpus) for query in some]
+    plans["feedback"] = [
         after_feedback(whole, query, lambda key, asked=asked: asked.label in real.labels[maker.templates(key, 1)[0]])
         for query, asked in zip(queries["whole"], real.singles, strict=True)
     ]
-    ours = our_curves(shard, codebook, targets)
+    ours = our_curves(shard, codebook, plans)
     print(json.dumps({"regionseek": ours, "build_seconds": round(build_seconds, 1)}), flush=True)
     if options.alone:
         return

@@ -10,7 +10,7 @@ import math
 import faiss
 import numpy as np
 
-from regionseek_core.codebook.space import unit
+from regionseek_core.vectors import unit
 from regionseek_core.compiled import kernel
 from regionseek_core.features import FeatureTable
 
@@ -52,7 +52,7 @@ class Maker:
     def __init__(self, real: FeatureTable) -> None:
         self._real, rows = real, np.arange(real.rows)
         self._regions = _Neighbourhoods(real.regions, np.repeat(rows, np.diff(real.starts)))
-        self._scenes = _Neighbourhoods(real.scenes, rows)
+        self._scenes = _Neighbourhoods(real.global_embeddings, rows)
 
     def templates(self, first: int, count: int) -> np.ndarray:
         return np.arange(first, first + count) % self._real.rows

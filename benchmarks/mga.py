@@ -28,10 +28,10 @@ from regionseek_core.codebook.mga import mga
 from regionseek_core.codebook.mga_published import EVALUATIONS, published_mga
 from regionseek_core.codebook.optimisers import OPTIMISERS, summed_distance
 from regionseek_core.codebook.partition import nearest
-from regionseek_core.codebook.space import Space
+from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import FeatureTable, Floats
 from regionseek_core.imaging.decode import decode
-from regionseek_core.profiles.profile import ModelOptions
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.registry import profile_named
 
 PAPER_REGIONS, PAPER_CLUSTERS = 82_556, 1000
@@ -57,10 +57,10 @@ def pictures(archives: Sequence[Path]) -> Iterator[Image]:
 def describe(archives: Sequence[Path], profile: str, regions: int) -> FeatureTable:
     """The features of as many pictures as it takes to have `regions` regions."""
     with tempfile.TemporaryDirectory() as cache:
-        describer = profile_named(profile).load(ModelOptions(Path(cache)))
+        encoder = profile_named(profile).load(ModelOptions(Path(cache)))
         found, count = [], 0
         for picture in pictures(archives):
-            found.append(describer.analyse(picture).description().features)
+            found.append(encoder.analyse(picture).segment().features)
             count += len(found[-1].regions)
             if count >= regions:
                 return FeatureTable.of(found)
@@ -178,7 +178,7 @@ def main() -> None:
         table = describe(args.archives, "dinov2", args.regions)
         held_out = np.arange(table.rows) % HELD_OUT_EVERY == 0
         kept, queries = table.take(np.flatnonzero(~held_out)), table.take(np.flatnonzero(held_out))
-        project = Space.fit(kept, profile_named("dinov2").projected_dimensions).project_regions
+        project = Projection.fit(kept, profile_named("dinov2").projected_dimensions).project_regions
         figures = compare_recall(project(kept.regions), project(queries.regions), args.clusters)
     else:
         figures = compare(describe(args.archives, "classic-firm", args.regions).regions[: args.regions], args.clusters)

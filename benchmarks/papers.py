@@ -113,7 +113,7 @@ def prediction(data: Dataset) -> dict:
     bed, labels, chance = data.bed("classic-drm"), data.labels, random.Random(0)
     system, protocol = System("classic-drm", "drm"), replace(DRM, rank_judged=False)
     queries = labels.draw(TARGETS + LOGGED_SESSIONS, seed=0)
-    targets = {query: chance.choice(sorted(labels.holders[query.label] - {query.image})) for query in queries[:TARGETS]}
+    plans = {query: chance.choice(sorted(labels.holders[query.label] - {query.image})) for query in queries[:TARGETS]}
 
     def log(query: Query) -> None:
         *_, last = converse(bed, system, protocol, query, labels.holders[query.label])
@@ -125,8 +125,8 @@ def prediction(data: Dataset) -> dict:
         for done, (session, hits, _) in enumerate(turns):
             page, suggested = hits[: DRM.page], [bed.picture_of(hit.id) for hit in session.suggestions[: DRM.page]]
             for view, shown in zip(needed, (page, page + suggested, hits[: 2 * DRM.page]), strict=True):
-                needed[view] = min(needed[view], done if targets[query] in shown else MAX_ROUNDS)
-            if targets[query] in page:
+                needed[view] = min(needed[view], done if plans[query] in shown else MAX_ROUNDS)
+            if plans[query] in page:
                 break
         return needed
 
@@ -134,7 +134,7 @@ def prediction(data: Dataset) -> dict:
     for name, logged in (("log of other queries", queries[TARGETS:]), ("log with the same queries", queries[:TARGETS])):
         for query in logged:
             log(query)
-        needed = [*map(rounds_needed, targets)]
+        needed = [*map(rounds_needed, plans)]
         figures[name] = {view: fmean(each[view] for each in needed) for view in needed[0]}
     bed.collection.clear_log()
     return figures

@@ -24,7 +24,7 @@ from measuring import milliseconds, per_second, resident_bytes, seconds
 import regionseek
 from regionseek_core import v1
 from regionseek_core.imaging.decode import decode
-from regionseek_core.profiles.profile import ModelOptions
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.registry import PROFILES
 from regionseek_services.settings import Settings
 
@@ -138,8 +138,8 @@ def learn_and_build(folder: Path) -> dict[str, float]:
 
 def model_pass(real: real_images.RealImages) -> float:
     settings = Settings.load()
-    describer = PROFILES["dinov2"].load(ModelOptions(settings.cache, settings.model_folder))
-    return milliseconds(describer.analyse, [decode(query.path.read_bytes()).image for query in real.singles[:50]])
+    encoder = PROFILES["dinov2"].load(ModelOptions(settings.cache, settings.model_folder))
+    return milliseconds(encoder.analyse, [decode(query.path.read_bytes()).image for query in real.singles[:50]])
 
 
 def apart(task, *arguments):

@@ -5,7 +5,7 @@ usage: python benchmarks/words.py voc.tar [--store DIR]
 Each class is asked for as "a photo of a <class>". Images where it is marked difficult are ignored.
 
 words       mean average precision over the first 1,000 hits, divided by at most 1,000 relevant images
-scene       the same by the scene vector alone (the method `global`)
+global embedding       the same by the global embedding alone (the method `global`)
 recall      the share of the exhaustive first 20 hits that a search for 20 finds through the index
 overlap     for relevant hits, the matched region's best intersection over union with a labelled box of the class
 feedback    three pages of 20 are judged, and the images not yet judged are scored; `unaided` scores the same images

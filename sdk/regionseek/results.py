@@ -37,13 +37,23 @@ class Region(NamedTuple):
 class Match(NamedTuple):
     box: Box
     score: float
-    part: int  # which of the query's boxes it answers, or without boxes which of its regions
+    part: int  # which part of the query it answers: a box or a region of the picture, or after those a text
     region: int  # which of the hit image's regions it is
 
 
 class Hit:
     def __init__(self, message: v1.Hit) -> None:
         self.message, self.id, self.score = message, message.id, message.score
+
+    @property
+    def confidence(self) -> float | None:
+        """The chance that this is what the query asks for, comparable across searches. None under a classic profile."""
+        return self.message.confidence if self.message.HasField("confidence") else None
+
+    @property
+    def verified(self) -> bool:
+        """Whether geometry has shown that it holds the very thing in the query."""
+        return self.message.verified
 
     @property
     def width(self) -> int:

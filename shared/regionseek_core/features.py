@@ -1,4 +1,4 @@
-"""What a profile says about an image, one at a time and in bulk."""
+"""Embeddings as arrays: one image's by field, one image's joined, and many images' as a table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,31 +11,44 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Part = TypeVar("Part")
 Arrays = dict[str, NDArray[Any]]
-"""Named arrays: the form in which targets, traces and codebooks are sent and stored."""
+"""Named arrays: the form in which embeddings, query plans and codebooks are sent and stored."""
+
+GLOBAL, REGIONS = "scene", "regions"
+"""The names under which a vector field stores its global embedding and its (regions, width) region embeddings."""
 
 
 @dataclass(frozen=True)
 class Features:
-    """The vectors of one image, or of one query, whose regions are then called its parts."""
+    """The vectors of one image or query. With several vector fields, each vector holds them side by side."""
 
-    scene: Floats  # (scene dimensions,)
+    global_embedding: Floats  # (global dimensions,)
     regions: Floats  # (regions, region dimensions); at least one
     areas: Floats  # (regions,) shares of the image
 
+    def only(self, region: int) -> "Features":
+        """The same image, cut down to one of its regions."""
+        return Features(self.global_embedding, self.regions[region : region + 1], self.areas[region : region + 1])
 
-@dataclass(frozen=True)
-class Description:
-    """Features, and where in the upright image each region lies."""
 
-    features: Features
-    boxes: Floats  # (regions, 4) left, top, right, bottom, as fractions
-    masks: NDArray[np.bool_]  # (regions, rows, columns) on a coarse grid that spans the image; may overlap
+class Embedding(NamedTuple):
+    """What a profile's encoders computed for an image or for part of a query, before any projection."""
+
+    fields: dict[str, Arrays]  # by field name. A vector field has GLOBAL and REGIONS, and may have more.
+    areas: Floats  # (regions,) shares of the image
+
+    def features(self, fields: Sequence[str]) -> Features:
+        """Join these vector fields."""
+        global_embedding, regions = (
+            np.concatenate([self.fields[field][name] for field in fields], axis=-1, dtype=np.float32)
+            for name in (GLOBAL, REGIONS)
+        )
+        return Features(global_embedding, regions, self.areas)
 
 
 class FeatureTable(NamedTuple):
     """The features of many images. Row `r` owns regions `starts[r]` up to `starts[r + 1]`."""
 
-    scenes: NDArray[Any]  # (rows, scene dimensions) float32, or int8 in a shard
+    global_embeddings: NDArray[Any]  # (rows, global dimensions) float32, or int8 in a shard
     regions: NDArray[Any]  # (all regions, region dimensions) of the same type
     areas: Floats  # (all regions,)
     starts: Ints  # (rows + 1,)
@@ -45,25 +58,46 @@ class FeatureTable(NamedTuple):
     def of(cls, images: Sequence[Features]) -> "FeatureTable":
         """Stack at least one image."""
         return cls(
-            np.stack([image.scene for image in images]),
+            np.stack([image.global_embedding for image in images]),
             np.concatenate([image.regions for image in images]),
             np.concatenate([image.areas for image in images]),
             np.cumsum([0, *(len(image.areas) for image in images)], dtype=np.int64),
         )
 
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "FeatureTable":
+        return cls(arrays["global_embeddings"], arrays["regions"], arrays["areas"], arrays["starts"])
+
+    def arrays(self) -> Arrays:
+        """Of a table of floats."""
+        return {name: value for name, value in self._asdict().items() if name != "scale"}
+
     @property
     def rows(self) -> int:
-        return len(self.scenes)
+        return len(self.global_embeddings)
 
     def row(self, row: int) -> Features:
         span, scale = slice(self.starts[row], self.starts[row + 1]), np.float32(self.scale)
-        return Features(self.scenes[row] * scale, self.regions[span] * scale, self.areas[span])
+        return Features(self.global_embeddings[row] * scale, self.regions[span] * scale, self.areas[span])
+
+    def columns(self, span: slice) -> "FeatureTable":
+        """One field of a table of joined vectors."""
+        return self._replace(global_embeddings=self.global_embeddings[:, span], regions=self.regions[:, span])
 
     def take(self, rows: Ints) -> "FeatureTable":
-        counts = self.starts[rows + 1] - self.starts[rows]
-        starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
-        chosen = np.repeat(self.starts[rows] - starts[:-1], counts) + np.arange(starts[-1])
-        return FeatureTable(self.scenes[rows], self.regions[chosen], self.areas[chosen], starts, self.scale)
+        starts, chosen = take_runs(self.starts, rows)
+        return FeatureTable(self.global_embeddings[rows], self.regions[chosen], self.areas[chosen], starts, self.scale)
+
+
+def take_runs(starts: Ints, runs: Ints) -> tuple[Ints, Ints]:
+    """For a flat array cut into runs at `starts`: the starts of the chosen runs alone, and their entries' places."""
+    counts = starts[runs + 1] - starts[runs]
+    taken = starts_of(counts)
+    return taken, np.repeat(starts[runs] - taken[:-1], counts) + np.arange(taken[-1])
+
+
+def starts_of(counts: Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
 
 
 def grouped(**groups: Arrays) -> Arrays:

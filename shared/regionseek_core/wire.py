@@ -1,14 +1,16 @@
-"""Arrays, features and targets as protobuf messages."""
+"""Arrays, embeddings and query plans as protobuf messages."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from regionseek_core import v1
-from regionseek_core.features import Arrays, Description, Features, Floats
-from regionseek_core.methods.method import Target
+from regionseek_core.features import Arrays, Embedding, Features, Floats, grouped, within
+from regionseek_core.fields.field import Segmentation
+from regionseek_core.methods.method import QueryPlan
+from regionseek_core.profiles.profile import Profile
 
-_HINTS = ("weights", "probes", "scene_probes", "joint_probes", "peers", "shortlist")
+_HINTS = ("weights", "probes", "global_probes", "joint_probes", "peers", "shortlist")
 
 
 def pack(arrays: Arrays) -> v1.Arrays:
@@ -36,31 +38,48 @@ def loads(data: bytes) -> Arrays:
     return unpack(v1.Arrays.FromString(data))
 
 
-def feature_arrays(features: Features, half: bool = False) -> Arrays:
-    kind = np.float16 if half else np.float32
-    return {"scene": features.scene.astype(kind), "regions": features.regions.astype(kind), "areas": features.areas}
+def embedding_arrays(profile: Profile, embedding: Embedding) -> Arrays:
+    """The first field's arrays keep their names, and each later field's are put under `<field>/`."""
+    later = dict(embedding.fields)
+    return later.pop(profile.fields[0].name) | grouped(**later) | {"areas": embedding.areas}
 
 
-def features_of(arrays: Arrays) -> Features:
-    return Features(*(arrays[name].astype(np.float32, copy=False) for name in ("scene", "regions", "areas")))
+def embedding_of(profile: Profile, arrays: Arrays) -> Embedding:
+    first, *later = profile.field_names
+    own = {name: array for name, array in arrays.items() if "/" not in name and name != "areas"}
+    return Embedding({first: own} | {name: within(arrays, name) for name in later}, arrays["areas"])
 
 
-def load_features(stored: bytes) -> Features:
-    return features_of(loads(stored))
+def dump_embedding(profile: Profile, embedding: Embedding) -> bytes:
+    """As the catalog stores it, with a deep field's floats at half precision."""
+
+    def halved(arrays: Arrays) -> Arrays:
+        return {name: each.astype(np.float16) if each.dtype == np.float32 else each for name, each in arrays.items()}
+
+    fields = {name: halved(own) if profile.shapes.get(name) else own for name, own in embedding.fields.items()}
+    return dumps(embedding_arrays(profile, Embedding(fields, embedding.areas)))
 
 
-def pack_target(target: Target) -> v1.Target:
-    hints = {name: hint for name in _HINTS if (hint := getattr(target, name)) is not None}
-    return v1.Target(method=target.method, arrays=pack(target.arrays), hints=pack(hints))
+def load_embedding(profile: Profile, stored: bytes) -> Embedding:
+    return embedding_of(profile, loads(stored))
 
 
-def unpack_target(message: v1.Target) -> Target:
-    return Target(message.method, unpack(message.arrays), **unpack(message.hints))
+def load_features(profile: Profile, stored: bytes) -> Features:
+    return profile.features(load_embedding(profile, stored))
 
 
-def layout(description: Description) -> bytes:
+def pack_plan(plan: QueryPlan) -> v1.QueryPlan:
+    hints = {name: hint for name in _HINTS if (hint := getattr(plan, name)) is not None}
+    return v1.QueryPlan(scoring=plan.scoring, arrays=pack(plan.arrays), hints=pack(hints))
+
+
+def unpack_plan(message: v1.QueryPlan) -> QueryPlan:
+    return QueryPlan(message.scoring, unpack(message.arrays), **unpack(message.hints))
+
+
+def layout(regions: Segmentation) -> bytes:
     """Each region's box and area, as five little-endian floats."""
-    return np.column_stack([description.boxes, description.features.areas]).astype("<f4").tobytes()
+    return np.column_stack([regions.boxes, regions.features.areas]).astype("<f4").tobytes()
 
 
 def layout_rows(stored: bytes) -> Floats:

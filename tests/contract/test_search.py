@@ -84,7 +84,7 @@ def test_pages_follow_on_from_each_other(filled, profile):
         ({"limit": 1001}, "1 to 1,000"),
         ({"limit": "5"}, "limit cannot be"),
         ({"offset": -1}, "0 to 10,000"),
-        ({"text": "a cat"}, "exactly one"),
+        ({"image": b"another"}, "not both"),
         ({"image_id": None, "text": "a cat"}, "cannot search by text"),
         ({"image_id": None, "image": b"text"}, "not an image"),
         ({"image_id": None, "image": "/nowhere.jpg"}, "No such file"),

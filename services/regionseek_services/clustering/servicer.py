@@ -8,12 +8,13 @@ from regionseek_core import limits, v1
 from regionseek_core.catalog import codebooks, collections
 from regionseek_core.catalog.codebooks import JobRow
 from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.catalog.database import Database
 from regionseek_core.codebook.optimisers import DEFAULT_OPTIMISER, OPTIMISERS
 from regionseek_core.errors import FailedPrecondition, InvalidArgument, NotFound
 from regionseek_core.storage import bus
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing, profile_of
-from regionseek_services.runtime.codebook_schedule import LEAST_IMAGES, is_due
+from regionseek_services.runtime.codebook_schedule import LEAST_IMAGES, is_due, possibly_due
+from regionseek_services.runtime.collections import collection_named, profile_of
 from regionseek_services.runtime.shards import Shards
 
 _MOST_CLUSTERS = 16_384
@@ -22,15 +23,20 @@ _REST_SECONDS = 3_600  # after a job has failed, before the next
 
 
 class Clustering:
-    def __init__(self, backing: Backing, shards: Shards, dispatch: Callable[[str], None]) -> None:
+    def __init__(
+        self, catalog: Database, shards: Shards, dispatch: Callable[[str], None], lease_seconds: float
+    ) -> None:
         """`dispatch` hands a collection's queued job to a worker."""
-        self._backing, self._shards, self._dispatch = backing, shards, dispatch
+        self._catalog, self._shards, self._dispatch, self._lease_seconds = catalog, shards, dispatch, lease_seconds
 
     def start(self, background: Background) -> None:
         background.every(1.0, "clustering", self._tend, [bus.COLLECTION_CHANGED], "clustering", pause=0.5)
 
     def LearnCodebook(self, request: v1.LearnCodebookRequest) -> v1.CodebookJob:
-        collection, optimiser = self._backing.collection(request.collection), request.optimiser or DEFAULT_OPTIMISER
+        collection, optimiser = (
+            collection_named(self._catalog, request.collection),
+            request.optimiser or DEFAULT_OPTIMISER,
+        )
         limits.check_range("clusters", request.clusters, 0, _MOST_CLUSTERS)
         if optimiser not in OPTIMISERS:
             raise InvalidArgument(f"Unknown optimiser {optimiser[:80]!r}. Choose one of: {', '.join(OPTIMISERS)}.")
@@ -41,14 +47,14 @@ class Clustering:
         return self._see_to(collection, lambda _: True, optimiser, request.clusters)
 
     def LearnCodebookIfDue(self, request: v1.CollectionRequest) -> v1.CodebookJob:
-        return self._see_to(self._backing.collection(request.collection), is_due)
+        return self._see_to(collection_named(self._catalog, request.collection), is_due)
 
     def _tend(self) -> None:
-        with self._backing.catalog.read() as db:
-            in_use = collections.in_use(db)
+        with self._catalog.read() as db:
             busy = {job.collection for job in codebooks.unfinished_jobs(db)}
             rested = {job.collection for job in codebooks.failed_jobs(db) if job.leased_until < time.time()}
-        for collection in in_use:
+            candidates = collections.by_keys(db, list(busy | rested)) | {row.key: row for row in possibly_due(db)}
+        for collection in candidates.values():
             with suppress(NotFound, FailedPrecondition):
                 if collection.key in rested:
                     self._see_to(collection, lambda now: now.ready >= LEAST_IMAGES)
@@ -68,7 +74,7 @@ class Clustering:
         """
         job = self._unfinished(collection.key)
         if job is None and wanted(collection):
-            with self._backing.catalog.write() as tx:
+            with self._catalog.write() as tx:
                 collection, last = collections.keyed(tx, collection.key, lock=True), codebooks.job(tx, collection.key)
                 if wanted(collection) and not (last and last.state in codebooks.UNFINISHED):
                     codebooks.start_job(
@@ -82,26 +88,22 @@ class Clustering:
         return codebooks.job_message(job)
 
     def _unfinished(self, collection: str) -> JobRow | None:
-        with self._backing.catalog.read() as db:
+        with self._catalog.read() as db:
             job = codebooks.job(db, collection)
         return job if job and job.state in codebooks.UNFINISHED else None
 
     def _hand_out(self, job: JobRow) -> None:
         """It is new, its message was lost, or its last attempt failed."""
-        with self._backing.catalog.write() as tx:
+        with self._catalog.write() as tx:
             if job.attempts >= _MAX_ATTEMPTS:
                 error = job.error or f"Its worker died {job.attempts} times."
                 codebooks.advance(tx, job, _REST_SECONDS, state=codebooks.FAILED, error=error)
                 return
-            queued = codebooks.advance(tx, job, self._backing.settings.lease_seconds, state=codebooks.QUEUED)
+            queued = codebooks.advance(tx, job, self._lease_seconds, state=codebooks.QUEUED)
         if queued:
             self._dispatch(job.collection)
 
     def _publish_once_loaded(self, collection: CollectionRow, job: JobRow) -> None:
-        def has_it(shard: v1.IndexingService, view: v1.View) -> bool:
-            view.codebook_version = job.version
-            return shard.GetShardStatus(view).loaded
-
-        if all(self._shards.ask(collection, has_it)):
-            with self._backing.catalog.write() as tx:
+        if all(shard.loaded for shard in self._shards.statuses(collection._replace(codebook=job.version))):
+            with self._catalog.write() as tx:
                 codebooks.publish(tx, job)

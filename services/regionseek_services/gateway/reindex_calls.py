@@ -1,8 +1,9 @@
 """The public call that starts or cancels reindexing."""
 
 from regionseek_core import v1
-from regionseek_core.catalog import collections
+from regionseek_core.catalog import collections, feedback_log
 from regionseek_core.catalog.database import Database
+from regionseek_core.errors import FailedPrecondition
 from regionseek_core.profiles.registry import profile_named
 
 
@@ -19,5 +20,10 @@ class ReindexCalls:
             if successor and successor.profile != profile.name:
                 collections.drop(tx, successor.key)
             if (row.profile, row.profile_version) != (profile.name, profile.version):
+                if not request.drop_log and (bare := feedback_log.count_without_judgements(tx, row.key)):
+                    raise FailedPrecondition(
+                        f"{bare:,} sessions in the feedback log were stored by version 0.1 without their judgements, "
+                        "so reindexing would drop what they taught. To go ahead, give drop_log (--drop-log)."
+                    )
                 collections.create(tx, profile.name, profile.version, succeeds=row.key)
         return v1.Empty()

@@ -3,17 +3,25 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+
+from sqlalchemy import Connection
 
 from regionseek_core.catalog import codebooks, collections, snapshots
 from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Error, FailedPrecondition, NotFound
 from regionseek_core.storage import bus
-from regionseek_services.indexing.replica import Replica, is_overdue
+from regionseek_core.storage.blobs import Blobs
+from regionseek_services.indexing.replica import Replica, ShardOptions
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing
+from regionseek_services.runtime.codebooks import Codebooks
 
+LARGE = 2_000  # images. A smaller collection loads quickly, so it is held only while it is being searched.
+MOST_SMALL = 256  # collections held at once
+_IDLE_SECONDS = 900.0  # after which a small collection is unloaded
 _LINGER_SECONDS = 30.0  # for requests that began under a codebook that has since been replaced
 _LEAST_UNSAVED = 2_000
 _LEAST_UNSAVED_AT_CLOSE = 200
@@ -21,9 +29,12 @@ _log = logging.getLogger(__name__)
 
 
 class Replicas:
-    def __init__(self, backing: Backing, eager: bool) -> None:
-        """`eager` holds every collection, and not only those that are searched."""
-        self._backing, self._eager = backing, eager
+    def __init__(
+        self, catalog: Database, blobs: Blobs, learned: Codebooks, options: ShardOptions, preload: bool
+    ) -> None:
+        """With `preload`, large collections are loaded before their first search."""
+        self._catalog, self.options, self._preload = catalog, options, preload
+        self._load = partial(Replica, catalog, blobs, learned, options)
         self._loaded: dict[tuple[str, int], Replica] = {}
         self._loading: dict[tuple[str, int], threading.Lock] = {}
         self._stopping = threading.Event()
@@ -42,41 +53,34 @@ class Replicas:
             return replica
         with self._loading.setdefault((key, codebook), threading.Lock()):
             if not (replica := self.find(key, codebook)):
-                replica = Replica(self._backing, key, codebook, self._stopping)
+                replica = self._load(self._stopping, key, codebook)
                 if save_first and not replica.saved_change:
                     replica.save()
                 self._loaded[key, codebook] = replica
             return replica
 
     def build(self) -> None:
-        """The slow work: load what should be held, renew what is worn, and save what has changed much."""
-        with self._backing.catalog.read() as db:
-            in_use = {collection.key: collection for collection in collections.in_use(db)}
-            staged = {
-                (job.collection, job.version) for job in codebooks.unfinished_jobs(db) if job.state == codebooks.STAGED
-            }
-            overdue = {
-                snapshot.collection
-                for snapshot in snapshots.of_shard(db, self._backing.settings.shard)
-                if snapshot.collection in in_use
-                and is_overdue(self._backing, in_use[snapshot.collection], snapshot.built_at, snapshot.retractions)
-            }
+        """The slow work: load what should be held, compact it, save what has changed much, and unload the rest."""
+        built_before, held = time.time() - self.options.purge_seconds / 2, list(self._loaded)
+        with self._catalog.read() as db:
+            jobs = codebooks.unfinished_jobs(db)
+            overdue = snapshots.overdue(db, self.options.shard, built_before)
+            in_use = collections.by_keys(db, list({*overdue, *(key for key, _ in held)}))
+            wanted = {row.key: row for row in self._preloaded(db)}
+        staged = {(job.collection, job.version) for job in jobs if job.state == codebooks.STAGED}
+        wanted |= {key: row for key, row in in_use.items() if key in overdue or self.find(key, row.codebook)}
         for key, version in staged:
             self._attempt(self.get, key, version, True)
-        for key, collection in in_use.items():
-            if self._eager or key in overdue or self.find(key, collection.codebook):
-                self._attempt(self._maintain, collection)
-        for (key, version), replica in list(self._loaded.items()):
-            lingered = time.monotonic() - replica.used_at > min(
-                _LINGER_SECONDS, self._backing.settings.purge_seconds / 2
-            )
-            if key not in in_use or (version < in_use[key].codebook and lingered):
-                del self._loaded[key, version]
-                self._loading.pop((key, version), None)
+        for collection in wanted.values():
+            self._attempt(self._maintain, collection, built_before)
+        self._unload([place for place in held if place not in staged], in_use)
 
     def lag(self) -> int:
-        with self._backing.catalog.read() as db:
-            held = [(row.change, self.find(row.key, row.codebook)) for row in collections.in_use(db)]
+        """The changes that the collections which are held, or should be, have yet to apply."""
+        with self._catalog.read() as db:
+            rows = collections.by_keys(db, [key for key, _ in list(self._loaded)])
+            rows |= {row.key: row for row in self._preloaded(db)}
+        held = [(row.change, self.find(row.key, row.codebook)) for row in rows.values()]
         return sum(max(0, change - (replica.change if replica else 0)) for change, replica in held)
 
     def close(self) -> None:
@@ -87,10 +91,28 @@ class Replicas:
                     replica.save()
         self._loaded.clear()
 
-    def _maintain(self, collection: CollectionRow) -> None:
+    def _preloaded(self, db: Connection) -> Sequence[CollectionRow]:
+        return collections.with_at_least(db, LARGE) if self._preload else []
+
+    def _unload(self, places: Sequence[tuple[str, int]], in_use: Mapping[str, CollectionRow]) -> None:
+        now, small = time.monotonic(), 0
+        idle = {place: now - replica.used_at for place in places if (replica := self.find(*place))}
+        for key, version in sorted(idle, key=idle.__getitem__):
+            if key not in in_use:
+                keep = False
+            elif version < in_use[key].codebook:
+                keep = idle[key, version] < min(_LINGER_SECONDS, self.options.purge_seconds / 2)
+            else:
+                small += in_use[key].ready < LARGE
+                keep = in_use[key].ready >= LARGE or (small <= MOST_SMALL and idle[key, version] < _IDLE_SECONDS)
+            if not keep:
+                self._loaded.pop((key, version), None)
+                self._loading.pop((key, version), None)
+
+    def _maintain(self, collection: CollectionRow, built_before: float) -> None:
         replica = self.get(collection.key, collection.codebook)
-        if replica.is_worn(collection):
-            replica = Replica(self._backing, collection.key, collection.codebook, self._stopping, from_snapshot=False)
+        if replica.needs_compaction(collection, built_before):
+            replica = self._load(self._stopping, collection.key, collection.codebook, from_snapshot=False)
             self._loaded[collection.key, collection.codebook] = replica
             replica.save()
         elif replica.change - replica.saved_change >= max(_LEAST_UNSAVED, replica.images / 4):
@@ -100,8 +122,8 @@ class Replicas:
         held = [(key, version, replica, replica.change) for (key, version), replica in list(self._loaded.items())]
         if not held:
             return
-        with self._backing.catalog.read() as db:
-            in_use = {collection.key: collection for collection in collections.in_use(db)}
+        with self._catalog.read() as db:
+            in_use = collections.by_keys(db, [key for key, *_ in held])
         for key, version, replica, applied in held:
             if key in in_use and applied > in_use[key].change:
                 _log.warning("Dropping a shard that is ahead of the catalog, which must have been restored.")

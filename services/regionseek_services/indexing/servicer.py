@@ -1,48 +1,50 @@
-"""The indexing service."""
+"""The indexing service: one shard of every collection."""
 
-import numpy as np
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
-from regionseek_core import filters, v1, wire
+from regionseek_core import v1
 from regionseek_core.errors import FailedPrecondition
+from regionseek_core.index.ranking import Ranking
+from regionseek_core.index.shard import Shard
+from regionseek_core.methods.method import Neighbours, Retrieval, TermFrequencies
 from regionseek_services.indexing.replicas import Replicas
-from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing
+from regionseek_services.runtime.shard_client import Restriction
 
 
 class Indexing:
-    def __init__(self, backing: Backing, eager: bool) -> None:
-        self._place = (backing.settings.shard, len(backing.settings.shard_addresses))
-        self.replicas = Replicas(backing, eager)
+    def __init__(self, replicas: Replicas) -> None:
+        self._replicas = replicas
 
-    def warm_up(self) -> None:
-        self.replicas.build()
+    def rank(self, view: v1.View, retrievals: Sequence[Retrieval], restriction: Restriction) -> list[Ranking]:
+        with self._shard(view) as shard:
+            return [shard.rank(retrieval, restriction.eligible) for retrieval in retrievals]
 
-    def start(self, background: Background) -> None:
-        self.replicas.start(background)
+    def neighbours(
+        self, view: v1.View, retrievals: Sequence[Retrieval], restriction: Restriction
+    ) -> list[Neighbours | None]:
+        with self._shard(view) as shard:
+            return [shard.neighbours(retrieval, restriction.eligible) for retrieval in retrievals]
 
-    def Score(self, request: v1.ScoreRequest) -> v1.Arrays:
-        target, where = wire.unpack_target(request.target), filters.parse(*request.filters)
-        with self.replicas.get(*self._named_by(request.view)).at(request.view.change) as shard:
-            ranking = shard.search(
-                target, request.limit, where, request.excluded_keys, request.exhaustive, request.with_features
-            )
-        return wire.pack(ranking)
+    def term_frequencies(self, view: v1.View) -> TermFrequencies:
+        with self._shard(view) as shard:
+            return TermFrequencies(shard.rows.living, shard.term_holders)
 
-    def CountTerms(self, request: v1.View) -> v1.Arrays:
-        with self.replicas.get(*self._named_by(request)).at(request.change) as shard:
-            return wire.pack({"images": np.array(shard.rows.living), "holders": shard.term_holders})
-
-    def GetShardStatus(self, request: v1.View) -> v1.ShardStatus:
-        replica = self.replicas.find(*self._named_by(request))
+    def status(self, view: v1.View) -> v1.ShardStatus:
+        replica = self._replicas.find(*self._named_by(view))
         if replica is None:
-            return v1.ShardStatus(shard=request.shard)
-        lag = max(0, request.change - replica.change)
-        return v1.ShardStatus(shard=request.shard, loaded=True, images=replica.images, lag=lag)
+            return v1.ShardStatus(shard=view.shard)
+        lag = max(0, view.change - replica.change)
+        return v1.ShardStatus(shard=view.shard, loaded=True, images=replica.images, lag=lag)
+
+    def _shard(self, view: v1.View) -> AbstractContextManager[Shard]:
+        return self._replicas.get(*self._named_by(view)).at(view.change)
 
     def _named_by(self, view: v1.View) -> tuple[str, int]:
-        if (view.shard, view.shards) != self._place:
+        own = self._replicas.options
+        if (view.shard, view.shards) != (own.shard, own.shards):
             raise FailedPrecondition(
-                f"Shard {view.shard} of {view.shards} was asked for, but this is shard {self._place[0]} of "
-                f"{self._place[1]}. Give every service the same REGIONSEEK_SHARD_ADDRESSES."
+                f"Shard {view.shard} of {view.shards} was asked for, but this is shard {own.shard} of {own.shards}. "
+                "Give every service the same REGIONSEEK_SHARD_ADDRESSES."
             )
         return view.collection_key, view.codebook_version

@@ -1,79 +1,72 @@
-"""The prediction service."""
+"""The prediction service: suggestions from the feedback log."""
 
 import threading
 from collections import Counter
-from contextlib import suppress
 
 from regionseek_core import v1, wire
 from regionseek_core.catalog import collections, feedback_log
-from regionseek_core.errors import NotFound
+from regionseek_core.catalog.database import Database
 from regionseek_core.features import Arrays
+from regionseek_core.methods.method import Predictor
 from regionseek_core.methods.registry import METHODS
-from regionseek_core.storage import bus
+from regionseek_core.profiles.registry import profile_named
+from regionseek_core.rpc import call
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing
-from regionseek_services.runtime.caches import CollectionCache
+from regionseek_services.runtime.caches import Caches, CollectionCache
+from regionseek_services.runtime.codebooks import Codebooks
 
-_KEPT_LOGS = 16
+_CACHED_LOGS = 64
+_Prepared = tuple[list[str], Arrays]  # the records' sessions, and the records as the predictor gathered them
 
 
 class Prediction:
-    def __init__(self, backing: Backing) -> None:
-        self._backing, self._catalog = backing, backing.catalog
-        self._prepared: CollectionCache[tuple[list[str], Arrays]] = backing.caches.create(_KEPT_LOGS)
+    def __init__(self, catalog: Database, codebooks: Codebooks, caches: Caches) -> None:
+        self._catalog, self._codebooks = catalog, codebooks
+        self._prepared: CollectionCache[_Prepared] = caches.create(_CACHED_LOGS)
         self._uses: Counter[str] = Counter()
         self._counting = threading.Lock()
 
     def start(self, background: Background) -> None:
-        background.every(5.0, "prediction", self.take_lessons, [bus.SESSION_FINISHED], "prediction")
+        background.every(5.0, "prediction", self.save_uses)
 
     def Predict(self, request: v1.PredictRequest) -> v1.PredictResponse:
         view, predictor = request.view, METHODS[request.method].predictor
-        with self._catalog.read() as db:
-            waiting = view.collection_key in feedback_log.collections_with_lessons(db)
-        if waiting:  # so that a session counts from the moment that it is finished
-            self.take_lessons()
+        if predictor is None:
+            return v1.PredictResponse()
+        scope = feedback_log.scope_of(call.current().caller.where)
         with self._catalog.read() as db:
             version = collections.keyed(db, view.collection_key).log_version
-        logged, prepared = self._prepared.get(
+        sessions, prepared = self._prepared.get(
             view.collection_key,
-            lambda: self._prepare(view.collection_key, request.method, view.codebook_version),
-            name=request.method,
+            lambda: self._prepare(view, scope, request.method, predictor),
+            name=f"{request.method} {scope}",
             version=(view.codebook_version, version),
         )
-        prediction = predictor.predict(prepared, wire.unpack(request.trace)) if predictor and logged else None
+        prediction = predictor.predict(prepared, wire.unpack(request.trace)) if sessions else None
         if prediction is None:
             return v1.PredictResponse()
         with self._counting:
-            self._uses.update(logged[place] for place in prediction.used)
-        return v1.PredictResponse(target=wire.pack_target(prediction.target))
+            self._uses.update(sessions[place] for place in prediction.used)
+        return v1.PredictResponse(plan=wire.pack_plan(prediction.plan))
 
     def ClearLog(self, request: v1.CollectionRequest) -> v1.Empty:
         with self._catalog.write() as tx:
-            feedback_log.clear(tx, collections.keyed(tx, collections.named(tx, request.collection).key, lock=True).key)
+            collection = collections.keyed(tx, collections.named(tx, request.collection).key, lock=True)
+            feedback_log.clear(tx, collection.key)
         return v1.Empty()
 
-    def take_lessons(self) -> None:
-        """Move finished sessions into the log, after counting which of its records have been of use."""
+    def save_uses(self) -> None:
+        """Record which entries have served, since a full log drops the least used."""
         with self._counting:
             uses, self._uses = self._uses, Counter()
         if uses:
             with self._catalog.write() as tx:
                 feedback_log.count_uses(tx, uses)
-        with self._catalog.read() as db:
-            waiting = feedback_log.collections_with_lessons(db)
-        for collection in waiting:
-            with suppress(NotFound), self._catalog.write() as tx:
-                collections.keyed(tx, collection, lock=True)
-                for session, data, lesson in feedback_log.take_lessons(tx, collection):
-                    method = METHODS[v1.StoredSession.FromString(data).search.method]
-                    if method.predictor:
-                        feedback_log.append(tx, collection, method.name, session, lesson, method.predictor.capacity)
 
-    def _prepare(self, collection: str, method: str, codebook: int) -> tuple[list[str], Arrays]:
+    def _prepare(self, view: v1.View, scope: str, method: str, predictor: Predictor) -> _Prepared:
         with self._catalog.read() as db:
-            rows = feedback_log.records(db, collection, method)
-        predictor, space = METHODS[method].predictor, self._backing.codebook(collection, codebook).space
-        if not rows or predictor is None:
+            records = feedback_log.records(db, view.collection_key, scope, method)
+        if not records:
             return [], {}
-        return [row.session for row in rows], predictor.prepare([wire.loads(row.record) for row in rows], space)
+        codebook = self._codebooks.get(view.collection_key, profile_named(view.profile), view.codebook_version)
+        return list(records), predictor.prepare([*map(wire.loads, records.values())], codebook.projection)

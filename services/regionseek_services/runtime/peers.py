@@ -10,7 +10,6 @@ from regionseek_core.errors import Unauthenticated
 from regionseek_core.rpc import call
 from regionseek_core.rpc.remote import Headers, Tls, open_channel, remote_stub
 from regionseek_services.runtime.observing import Observer
-from regionseek_services.runtime.shards import Shards
 from regionseek_services.settings import Settings
 
 
@@ -44,9 +43,6 @@ class Peers:
     def shard_stubs(self) -> list[v1.IndexingService]:
         addresses = enumerate(self._settings.shard_addresses)
         return [self._stub(v1.IndexingService, f"Shard {shard}", address) for shard, address in addresses]
-
-    def shards(self) -> Shards:
-        return Shards(self.shard_stubs())
 
     def _stub(self, protocol: type, name: str, address: str) -> Any:
         settings = self._settings

@@ -1,4 +1,4 @@
-"""Asking every shard."""
+"""Asking every shard at once, and merging their answers. If any shard fails, so does the whole."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,34 +6,69 @@ from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
 from regionseek_core import v1
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.errors import Error
-from regionseek_services.runtime.backing import view_of
+from regionseek_core.index.ranking import Ranking, merge, merge_neighbours
+from regionseek_core.methods.method import Neighbours, Retrieval, TermFrequencies
+from regionseek_services.runtime.shard_client import Restriction, ShardClient
 
 Answer = TypeVar("Answer")
 _THREADS_PER_SHARD = 16
 
 
-class Shards:
-    def __init__(self, stubs: Sequence[v1.IndexingService]) -> None:
-        self._stubs = stubs
-        self._threads = ThreadPoolExecutor(_THREADS_PER_SHARD * len(stubs), "regionseek-shard")
+def view_of(collection: CollectionRow, shard: int = 0, shards: int = 1) -> v1.View:
+    return v1.View(
+        collection_key=collection.key,
+        profile=collection.profile,
+        codebook_version=collection.codebook,
+        change=collection.change,
+        shard=shard,
+        shards=shards,
+    )
 
-    def ask(self, collection: CollectionRow, question: Callable[[v1.IndexingService, v1.View], Answer]) -> list[Answer]:
-        """All at once. If any fails, so does the whole."""
-        first, *others = (
-            (stub, view_of(collection, shard, len(self._stubs))) for shard, stub in enumerate(self._stubs)
-        )
-        later = [self._threads.submit(copy_context().run, partial(question, stub, view)) for stub, view in others]
-        return [question(*first), *(answer.result() for answer in later)]
+
+class Shards:
+    def __init__(self, clients: Sequence[ShardClient]) -> None:
+        self._clients = clients
+        self._threads = ThreadPoolExecutor(_THREADS_PER_SHARD * len(clients), "regionseek-shard")
+
+    def rank(
+        self, collection: CollectionRow, retrievals: Sequence[Retrieval], restriction: Restriction
+    ) -> list[Ranking]:
+        answers = self._ask(collection, lambda shard, view: shard.rank(view, retrievals, restriction))
+        return [merge(rankings, retrieval.limit) for retrieval, *rankings in zip(retrievals, *answers, strict=True)]
+
+    def neighbours(
+        self, collection: CollectionRow, retrievals: Sequence[Retrieval], restriction: Restriction
+    ) -> list[Neighbours | None]:
+        answers = self._ask(collection, lambda shard, view: shard.neighbours(view, retrievals, restriction))
+        return [merge_neighbours(found, each.limit) for each, *found in zip(retrievals, *answers, strict=True)]
+
+    def term_frequencies(self, collection: CollectionRow) -> TermFrequencies:
+        counts = self._ask(collection, lambda shard, view: shard.term_frequencies(view))
+        holders = np.zeros(max(len(count.holders) for count in counts), np.int64)
+        for count in counts:
+            holders[: len(count.holders)] += count.holders
+        return TermFrequencies(sum(count.images for count in counts), holders)
 
     def statuses(self, collection: CollectionRow) -> list[v1.ShardStatus]:
-        return self.ask(collection, _shard_status)
+        """A shard that does not answer gets a status with the error."""
 
+        def status(shard: ShardClient, view: v1.View) -> v1.ShardStatus:
+            try:
+                return shard.status(view)
+            except Error as error:
+                return v1.ShardStatus(shard=view.shard, error=str(error))
 
-def _shard_status(shard: v1.IndexingService, view: v1.View) -> v1.ShardStatus:
-    try:
-        return shard.GetShardStatus(view)
-    except Error as error:
-        return v1.ShardStatus(shard=view.shard, error=str(error))
+        return self._ask(collection, status)
+
+    def _ask(self, collection: CollectionRow, question: Callable[[ShardClient, v1.View], Answer]) -> list[Answer]:
+        first, *others = (
+            partial(question, client, view_of(collection, shard, len(self._clients)))
+            for shard, client in enumerate(self._clients)
+        )
+        later = [self._threads.submit(copy_context().run, ask) for ask in others]
+        return [first(), *(answer.result() for answer in later)]

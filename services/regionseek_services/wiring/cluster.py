@@ -2,31 +2,29 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import TypeVar
 
 from regionseek_core import v1
 from regionseek_core.catalog import leader_leases
 from regionseek_core.errors import Error, InvalidArgument, ModelUnavailable, Unavailable
-from regionseek_services.clustering import job
-from regionseek_services.clustering.servicer import Clustering
+from regionseek_core.profiles.registry import profile_named
 from regionseek_services.gateway.servicer import Gateway
 from regionseek_services.indexing.servicer import Indexing
-from regionseek_services.inference.servicer import Inference
-from regionseek_services.matching.servicer import Matching
-from regionseek_services.prediction.servicer import Prediction
-from regionseek_services.runtime import eviction, monitor
+from regionseek_services.runtime import monitor
 from regionseek_services.runtime.background import Background
-from regionseek_services.runtime.backing import Backing
-from regionseek_services.runtime.caches import Caches
 from regionseek_services.runtime.grpc_server import GrpcServer
 from regionseek_services.runtime.json_log import log_as_json
 from regionseek_services.runtime.lifetime import stop_on_signals
 from regionseek_services.runtime.observing import Observer
 from regionseek_services.runtime.peers import Peers
+from regionseek_services.runtime.shard_client import RemoteShard, ShardServicer
+from regionseek_services.runtime.shards import Shards
 from regionseek_services.settings import Settings
 from regionseek_services.wiring.listeners import start_listeners
+from regionseek_services.wiring.searching import SearchSide
 from regionseek_services.wiring.storage import Storage, connect_storage
 from regionseek_services.wiring.writing import WriteSide
 
@@ -47,60 +45,17 @@ def run(service: str, settings: Settings) -> None:
     storage = _patiently(lambda: connect_storage(settings), stopping)
     if storage is None:
         return
-    caches = Caches()
-    backing = Backing(settings, storage.catalog, storage.blobs, storage.bus, storage.scratch, caches)
-    redis = settings.redis_url.get_secret_value(), storage.catalog.installation()
-    if service == "worker":
-        from regionseek_services.clustering import celery_jobs
-
-        eviction.start(storage.catalog, caches, settings.purge_seconds, Background(storage.bus))
-        celery_jobs.work(*redis, lambda key: job.run(backing, key, stopping), stopping, lambda: _announce(ready))
-    else:
-        _serve(service, storage, backing, stopping, ready)
-    _log.info("Stopped")
-
-
-def _serve(service: str, storage: Storage, backing: Backing, stopping: threading.Event, ready: threading.Event) -> None:
-    settings = backing.settings
     with ExitStack() as closing:
-        observer = Observer(service, settings)
-        closing.callback(observer.close)
-        peers = Peers(settings, observer)
-        if service == "gateway":
-            gateway = Gateway(
-                storage.catalog,
-                storage.blobs,
-                settings,
-                {},
-                peers.shards(),
-                peers.ingestion(),
-                peers.inference(),
-                peers.clustering(),
-                peers.matching(),
-                peers.prediction(),
-            )
-            gateway.access.check_reachable()
-            monitor.report(lambda: monitor.catalog_readings(storage.catalog))
-            start_listeners(gateway, settings, observer, closing)
+        process = _Process(service, storage, settings, stopping, closing)
+        if service == "worker":
+            process.run_codebook_jobs(lambda: _announce(ready))
         else:
-            servicers, tasks = _inner_servicers(service, storage, backing, peers, closing)
-            background = Background(storage.bus)
-            closing.callback(_release_leases, storage)
-            closing.callback(background.stop)
-            eviction.start(storage.catalog, backing.caches, settings.purge_seconds, background)
-            server = GrpcServer(settings, observer, peers.admit, mutual_tls=True)
-            server.start(servicers)
-            closing.callback(server.stop)
-            for task in tasks:
-                if hasattr(task, "warm_up"):
-                    _patiently(task.warm_up, stopping)
-                if hasattr(task, "start"):
-                    task.start(background)
-            server.set_ready(True)
-        if not stopping.is_set():
-            _announce(ready)
-        stopping.wait()
-        ready.clear()
+            _STARTERS[service](process)
+            if not stopping.is_set():
+                _announce(ready)
+            stopping.wait()
+            ready.clear()
+    _log.info("Stopped")
 
 
 def _announce(ready: threading.Event) -> None:
@@ -108,30 +63,92 @@ def _announce(ready: threading.Event) -> None:
     _log.info("Ready")
 
 
-def _inner_servicers(
-    service: str, storage: Storage, backing: Backing, peers: Peers, closing: ExitStack
-) -> tuple[dict[type, object], list[Any]]:
-    if service == "ingestion":
-        inference = Inference(backing)
-        writing = WriteSide(storage, backing.settings, inference.embedder)
-        return {v1.IngestionService: writing.ingestion, v1.InferenceService: inference}, [inference, writing]
-    if service == "indexing":
-        indexing = Indexing(backing, eager=True)
-        closing.callback(indexing.replicas.close)
-        monitor.report(
-            lambda: {"shard_lag_changes": ("Changes that this replica has yet to apply", indexing.replicas.lag())}
-        )
-        return {v1.IndexingService: indexing}, [indexing]
-    if service == "clustering":
+class _Process:
+    """Starts one service. Whatever it starts is stopped, in reverse, when `closing` ends."""
+
+    def __init__(
+        self, service: str, storage: Storage, settings: Settings, stopping: threading.Event, closing: ExitStack
+    ) -> None:
+        self._storage, self._settings, self._stopping, self._closing = storage, settings, stopping, closing
+        self._observer = Observer(service, settings)
+        closing.callback(self._observer.close)
+        self._peers, self._searching = Peers(settings, self._observer), SearchSide(storage, settings)
+        self._background = Background(storage.bus)
+        self._broker = settings.redis_url.get_secret_value(), storage.catalog.installation()
+
+    def start_gateway(self) -> None:
+        peers, storage = self._peers, self._storage
+        inner = peers.ingestion(), peers.inference(), peers.clustering(), peers.matching(), peers.prediction()
+        gateway = Gateway(storage.catalog, storage.blobs, self._settings, {}, self._shards(), *inner)
+        gateway.access.check_reachable()
+        monitor.report(lambda: monitor.catalog_readings(storage.catalog))
+        start_listeners(gateway, self._settings, self._observer, self._closing)
+
+    def start_ingestion(self) -> None:
+        """The workers and the inference service share this process, and so its models."""
+        embedder = self._searching.embedder
+        writing = WriteSide(self._storage, self._settings, embedder)
+        with self._serving({v1.IngestionService: writing.ingestion, v1.InferenceService: self._searching.inference()}):
+            for name in self._settings.profiles:
+                _patiently(partial(embedder.load, profile_named(name)), self._stopping)
+            writing.start(self._background)
+
+    def start_indexing(self) -> None:
+        replicas = self._searching.replicas(self._settings.shard, len(self._settings.shard_addresses), preload=True)
+        self._closing.callback(replicas.close)
+        monitor.report(lambda: {"shard_lag_changes": ("Changes that this replica has yet to apply", replicas.lag())})
+        with self._serving({v1.IndexingService: ShardServicer(Indexing(replicas))}):
+            _patiently(replicas.build, self._stopping)
+            replicas.start(self._background)
+
+    def start_clustering(self) -> None:
         from regionseek_services.clustering import celery_jobs
 
-        dispatch = celery_jobs.dispatcher(backing.settings.redis_url.get_secret_value(), storage.catalog.installation())
-        clustering = Clustering(backing, peers.shards(), dispatch)
-        return {v1.ClusteringService: clustering}, [clustering]
-    if service == "matching":
-        return {v1.MatchingService: Matching(backing, peers.shards(), peers.inference(), peers.prediction())}, []
-    prediction = Prediction(backing)
-    return {v1.PredictionService: prediction}, [prediction]
+        clustering = self._searching.clustering(self._shards(), celery_jobs.dispatcher(*self._broker))
+        with self._serving({v1.ClusteringService: clustering}):
+            clustering.start(self._background)
+
+    def start_matching(self) -> None:
+        matching = self._searching.matching(self._shards(), self._peers.inference(), self._peers.prediction())
+        with self._serving({v1.MatchingService: matching}):
+            matching.learner.start(self._background)
+
+    def start_prediction(self) -> None:
+        prediction = self._searching.prediction()
+        with self._serving({v1.PredictionService: prediction}):
+            prediction.start(self._background)
+
+    def run_codebook_jobs(self, on_ready: Callable[[], None]) -> None:
+        from regionseek_services.clustering import celery_jobs
+
+        self._searching.start_eviction(self._background)
+        run_job = partial(self._searching.job_runner().run, stopping=self._stopping)
+        celery_jobs.work(*self._broker, run_job, self._stopping, on_ready)
+
+    def _shards(self) -> Shards:
+        return Shards([*map(RemoteShard, self._peers.shard_stubs())])
+
+    @contextmanager
+    def _serving(self, servicers: Mapping[type, object]) -> Iterator[None]:
+        """Listen at once, so that probes are answered, and report ready when the block has warmed the service up."""
+        self._closing.callback(_release_leases, self._storage)
+        self._closing.callback(self._background.stop)
+        self._searching.start_eviction(self._background)
+        server = GrpcServer(self._settings, self._observer, self._peers.admit, mutual_tls=True)
+        server.start(servicers)
+        self._closing.callback(server.stop)
+        yield
+        server.set_ready(True)
+
+
+_STARTERS = {
+    "gateway": _Process.start_gateway,
+    "ingestion": _Process.start_ingestion,
+    "indexing": _Process.start_indexing,
+    "clustering": _Process.start_clustering,
+    "matching": _Process.start_matching,
+    "prediction": _Process.start_prediction,
+}
 
 
 def _release_leases(storage: Storage) -> None:

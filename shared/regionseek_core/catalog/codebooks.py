@@ -2,20 +2,34 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, literal, select, update
+from sqlalchemy import Connection, Executable, delete, insert, literal, select, update
 
 from regionseek_core import v1
 from regionseek_core.catalog import collections, snapshots
 from regionseek_core.catalog.collections import CollectionRow
-from regionseek_core.catalog.schema import AnyRow, backgrounds, codebooks, features, images, jobs
+from regionseek_core.catalog.schema import codebooks, features, images, jobs, negatives
 from regionseek_core.errors import Unavailable
 
-JobRow = AnyRow
+
+class JobRow(NamedTuple):
+    """The schema says what each column means."""
+
+    collection: str
+    version: int
+    state: str
+    optimiser: str
+    clusters: int
+    progress: float
+    attempts: int
+    leased_until: float
+    error: str
+
+
 QUEUED, RUNNING, STAGED, PUBLISHED, REJECTED, FAILED = "queued", "running", "staged", "published", "rejected", "failed"
 UNFINISHED = (QUEUED, RUNNING, STAGED)
-_BACKGROUND_IMAGES = 256
+_NEGATIVES = 256
 
 
 def load(db: Connection, collection: str, version: int) -> bytes:
@@ -25,10 +39,10 @@ def load(db: Connection, collection: str, version: int) -> bytes:
     return data
 
 
-def background(db: Connection, collection: str, version: int) -> Sequence[bytes]:
-    """The features of a codebook's random sample of images."""
-    query = select(backgrounds.c.data).filter_by(collection=collection, version=version)
-    return db.scalars(query.order_by(backgrounds.c.slot)).all()
+def random_negatives(db: Connection, collection: str, version: int) -> Sequence[bytes]:
+    """The embeddings of a codebook's random sample of images."""
+    query = select(negatives.c.data).filter_by(collection=collection, version=version)
+    return db.scalars(query.order_by(negatives.c.slot)).all()
 
 
 def clusters(db: Connection, collection: CollectionRow) -> int:
@@ -38,7 +52,11 @@ def clusters(db: Connection, collection: CollectionRow) -> int:
 
 
 def job(db: Connection, collection: str) -> JobRow | None:
-    return db.execute(select(jobs).filter_by(collection=collection)).first()
+    return next(iter(_jobs(db, select(jobs).filter_by(collection=collection))), None)
+
+
+def _jobs(db: Connection, statement: Executable) -> list[JobRow]:
+    return [JobRow(**row._asdict()) for row in db.execute(statement)]
 
 
 def job_message(row: JobRow | None) -> v1.CodebookJob:
@@ -51,11 +69,11 @@ def job_message(row: JobRow | None) -> v1.CodebookJob:
 
 
 def unfinished_jobs(db: Connection) -> Sequence[JobRow]:
-    return db.execute(select(jobs).where(jobs.c.state.in_(UNFINISHED))).all()
+    return _jobs(db, select(jobs).where(jobs.c.state.in_(UNFINISHED)))
 
 
 def failed_jobs(db: Connection) -> Sequence[JobRow]:
-    return db.execute(select(jobs).where(jobs.c.state == FAILED)).all()
+    return _jobs(db, select(jobs).where(jobs.c.state == FAILED))
 
 
 def start_job(tx: Connection, collection: CollectionRow, optimiser: str, count: int) -> None:
@@ -72,7 +90,7 @@ def advance(tx: Connection, seen: JobRow, lease: float = 0.0, **values: Any) -> 
     """Change a job and lease it for some seconds, unless it has moved on since it was seen."""
     same = {name: getattr(seen, name) for name in ("collection", "version", "state", "attempts")}
     changing = update(jobs).filter_by(**same).values(leased_until=time.time() + lease, **values)
-    return tx.execute(changing.returning(jobs)).first()
+    return next(iter(_jobs(tx, changing.returning(jobs))), None)
 
 
 def expire_jobs(tx: Connection) -> None:
@@ -84,12 +102,14 @@ def stage(tx: Connection, running: JobRow, count: int, data: bytes) -> None:
     if advance(tx, running, state=STAGED, progress=1.0, error=""):
         row = {"collection": running.collection, "version": running.version, "clusters": count, "data": data}
         tx.execute(insert(codebooks), row)
-        sample = select(images.c.collection, literal(running.version), images.c.key, images.c.slot, features.c.data)
-        sample = sample.join(features, features.c.image == images.c.key).where(
-            images.c.collection == running.collection
+        sample = select(
+            images.c.collection, literal(running.version), *images.c["key", "slot", "picture"], features.c.data
         )
-        columns = ("collection", "version", "image", "slot", "data")
-        tx.execute(insert(backgrounds).from_select(columns, sample.order_by(images.c.slot).limit(_BACKGROUND_IMAGES)))
+        sample = sample.join(features, features.c.image == images.c.key).where(
+            images.c.collection == running.collection, images.c.shown.is_not(None)
+        )
+        columns = ("collection", "version", "image", "slot", "picture", "data")
+        tx.execute(insert(negatives).from_select(columns, sample.order_by(images.c.slot).limit(_NEGATIVES)))
 
 
 def publish(tx: Connection, staged: JobRow) -> None:
@@ -97,6 +117,6 @@ def publish(tx: Connection, staged: JobRow) -> None:
     collection = collections.keyed(tx, staged.collection, lock=True)
     if advance(tx, staged, state=PUBLISHED):
         collections.change(tx, collection.key, codebook=staged.version)
-        for table in (codebooks, backgrounds):
+        for table in (codebooks, negatives):
             tx.execute(delete(table).where(table.c.collection == collection.key, table.c.version < collection.codebook))
         snapshots.discard_before(tx, collection.key, staged.version)

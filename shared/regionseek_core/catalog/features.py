@@ -1,36 +1,83 @@
-"""What searches and shards read of images: their features, and what a hit shows."""
+"""What searches and shards read of images: their embeddings, and what a hit shows."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.database import chunks
 from regionseek_core.catalog.images import DELETED, in_state
-from regionseek_core.catalog.schema import AnyRow, features, images
-
-_WITH_FEATURES = images.outerjoin(features, features.c.image == images.c.key)
-_CARDS = select(*images.c["key", "change", "id", "metadata", "width", "height", "shown", "layout"]).where(
-    images.c.key.in_(bindparam("keys", expanding=True))
-)
+from regionseek_core.catalog.schema import features, images
+from regionseek_core.filters import EVERYTHING, Filter
 
 
-def cards(db: Connection, keys: Sequence[int]) -> dict[int, AnyRow]:
-    """What a hit shows."""
-    return {row[0]: row for some in chunks(keys) for row in db.execute(_CARDS, {"keys": some}).all()}
+class Card(NamedTuple):
+    """What a hit shows of a searchable image."""
+
+    key: int
+    change: int
+    id: str
+    metadata: bytes
+    width: int
+    height: int
+    shown: str  # its active revision
+    picture: str
+    layout: bytes
 
 
-def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> Sequence[AnyRow]:
-    """The feed that a shard follows: each changed image's present state, whose `data` is None once it is deleted."""
+class Changed(NamedTuple):
+    key: int
+    change: int
+    metadata: bytes
+    embedding: bytes | None  # None once it is deleted
+
+
+_CARDS = select(*images.c[Card._fields]).where(images.c.shown.is_not(None))
+_CARDS_BY_KEY = _CARDS.where(images.c.key.in_(bindparam("keys", expanding=True)))
+_CARDS_BY_PICTURE = _CARDS.where(images.c.picture.in_(bindparam("pictures", expanding=True)))
+_EMBEDDINGS = select(features).where(features.c.image.in_(bindparam("keys", expanding=True)))
+
+
+def cards(db: Connection, keys: Sequence[int]) -> dict[int, Card]:
+    found = (Card._make(row) for some in chunks(keys) for row in db.execute(_CARDS_BY_KEY, {"keys": some}).all())
+    return {card.key: card for card in found}
+
+
+def cards_of_pictures(
+    db: Connection, collection: str, pictures: Sequence[str], where: Filter = EVERYTHING
+) -> dict[str, Card]:
+    """By picture token, for those that are searchable and pass the filter."""
+    # The concatenation keeps SQLite from walking the whole collection's index instead of the pictures'.
+    query = _CARDS_BY_PICTURE.where(images.c.collection + "" == collection)
+    if where != EVERYTHING:
+        query = query.where(passing(collection, where, by_image=True))
+    found = (Card._make(row) for some in chunks(pictures) for row in db.execute(query, {"pictures": some}).all())
+    return {card.picture: card for card in found}
+
+
+def missing_pictures(db: Connection, pictures: Sequence[str]) -> list[str]:
+    """The tokens that no row holds any longer."""
+    return list(set(pictures) - set(db.scalars(select(images.c.picture).where(images.c.picture.in_(pictures)))))
+
+
+def embeddings(db: Connection, keys: Sequence[int]) -> dict[int, bytes]:
+    return {key: data for some in chunks(keys) for key, data in db.execute(_EMBEDDINGS, {"keys": some}).all()}
+
+
+def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> list[Changed]:
+    """The feed that a shard follows: the present state of each image that has changed."""
     query = (
         select(*images.c["key", "change", "metadata"], features.c.data)
-        .select_from(_WITH_FEATURES)
+        .select_from(images.outerjoin(features, features.c.image == images.c.key))
         .where(images.c.collection == collection, images.c.change > after, images.c.slot % shards == shard)
         .where(images.c.shown.is_not(None) | in_state(DELETED))
     )
-    return db.execute(query.order_by(images.c.change).limit(limit)).all()
+    return [*map(Changed._make, db.execute(query.order_by(images.c.change).limit(limit)))]
 
 
-def sample(db: Connection, collection: str, limit: int) -> Sequence[AnyRow]:
-    """A random sample's slots and features, the same whatever order the images came in."""
+def sample(db: Connection, collection: str, limit: int) -> Sequence[tuple[int, bytes]]:
+    """A random sample's slots and embeddings, the same whatever order the images came in."""
     query = select(images.c.slot, features.c.data).join(features, features.c.image == images.c.key)
-    return db.execute(query.where(images.c.collection == collection).order_by(images.c.slot).limit(limit)).all()
+    query = query.where(images.c.collection == collection, images.c.shown.is_not(None))
+    return [(slot, data) for slot, data in db.execute(query.order_by(images.c.slot).limit(limit))]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, delete, insert, select, union
 
-from regionseek_core.catalog import collections, schema
+from regionseek_core.catalog import collections, schema, sessions
 from regionseek_core.catalog.schema import AnyRow, garbage, images, snapshots
 from regionseek_core.storage.blobs import folder_of
 
@@ -42,7 +42,6 @@ def erase_some(tx: Connection, collection: str) -> None:
         for column in (
             schema.features.c.image,
             schema.attributes.c.image,
-            schema.mentions.c.image,
             images.c.key,
         ):
             tx.execute(delete(column.table).where(column.in_([row.key for row in rows])))
@@ -51,11 +50,10 @@ def erase_some(tx: Connection, collection: str) -> None:
     for table in (
         snapshots,
         schema.codebooks,
-        schema.backgrounds,
+        schema.negatives,
         schema.jobs,
-        schema.sessions,
-        schema.log,
         schema.sources,
     ):
         tx.execute(delete(table).where(table.c.collection == collection))
+    sessions.erase(tx, collection)
     collections.erase(tx, collection)

@@ -1,17 +1,25 @@
-"""Sessions' rows, and which images each one mentions."""
+"""Sessions' rows, and which pictures each one mentions."""
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
-from regionseek_core.catalog.schema import AnyRow, log, mentions, sessions
+from regionseek_core.catalog.database import chunks
+from regionseek_core.catalog.schema import log, mentions, sessions
 from regionseek_core.errors import NotFound
 
-SessionRow = AnyRow
 _BATCH = 500
-_WITHOUT_BLOBS = sessions.c["id", "collection", "data", "edits", "finished"]
+
+
+class SessionRow(NamedTuple):
+    """The schema says what each column means."""
+
+    id: str
+    data: bytes
+    edits: int
+    finished: bool
 
 
 def create(tx: Connection, session: str, collection: str, owner: str, data: bytes, picture: bytes) -> None:
@@ -19,11 +27,10 @@ def create(tx: Connection, session: str, collection: str, owner: str, data: byte
     tx.execute(insert(sessions), row | {"touched_at": time.time()})
 
 
-def get(db: Connection, collection: str, owner: str, session: str, lock: bool = False) -> SessionRow:
-    query = select(*_WITHOUT_BLOBS).where(sessions.c.id == session, sessions.c.collection == collection)
-    query = query.where(sessions.c.owner == owner)
-    if session.isalnum() and (row := db.execute(query.with_for_update() if lock else query).first()):
-        return row
+def get(db: Connection, collection: str, owner: str, session: str) -> SessionRow:
+    query = select(*sessions.c[SessionRow._fields]).filter_by(id=session, collection=collection, owner=owner)
+    if session.isalnum() and (row := db.execute(query).first()):
+        return SessionRow._make(row)
     raise NotFound(f"There is no session {session[:80]!r} here: it may have expired. Start a new one.")
 
 
@@ -31,20 +38,35 @@ def picture(db: Connection, session: str) -> bytes:
     return db.scalar(select(sessions.c.picture).where(sessions.c.id == session)) or b""
 
 
-def save(tx: Connection, session: str, **values: Any) -> None:
-    changing = update(sessions).where(sessions.c.id == session)
-    tx.execute(changing.values(edits=sessions.c.edits + 1, touched_at=time.time(), **values))
+def save(tx: Connection, seen: SessionRow, data: bytes, finished: bool) -> bool:
+    """Returns False, and changes nothing, if the row has changed since it was seen."""
+    changing = update(sessions).filter_by(id=seen.id, edits=seen.edits)
+    values = {"data": data, "finished": finished, "edits": seen.edits + 1, "touched_at": time.time()}
+    return tx.execute(changing.values(values)).rowcount > 0
 
 
-def mention(tx: Connection, session: str, wanted: Mapping[int, bool]) -> None:
-    """Remember the images, by key, whose traces the session holds."""
+def mention(tx: Connection, session: str, wanted: Mapping[str, bool]) -> None:
+    """Record which pictures the session refers to, and whether it wants each, so that a delete can find it."""
     if wanted:
-        tx.execute(delete(mentions).where(mentions.c.session == session, mentions.c.image.in_(wanted)))
-        tx.execute(insert(mentions), [{"session": session, "image": key, "wanted": yes} for key, yes in wanted.items()])
+        tx.execute(delete(mentions).where(mentions.c.session == session, mentions.c.picture.in_(wanted)))
+        rows = [{"session": session, "picture": token, "wanted": yes} for token, yes in wanted.items()]
+        tx.execute(insert(mentions), rows)
 
 
 def move(tx: Connection, collection: str, successor: str) -> None:
-    """Hand the sessions and the feedback log to a reindexed collection's successor."""
+    """Hand the sessions and the feedback log to a reindexed collection's successor, to be learned from again."""
+    moving = update(sessions).filter_by(collection=collection)
+    tx.execute(moving.values(collection=successor, edits=sessions.c.edits + 1))
+    relearnable = update(log).where(log.c.collection == collection, log.c.data.is_not(None))
+    tx.execute(relearnable.values(collection=successor, record=b"", stale=True))
+
+
+def erase(tx: Connection, collection: str) -> None:
+    """Remove a dropped collection's sessions and feedback log."""
+    for column in (sessions.c.id, log.c.session):
+        erasing = delete(column.table).where(column.table.c.collection == collection).returning(column)
+        for ids in chunks(tx.scalars(erasing).all()):
+            forget_mentions(tx, ids)
 
 
 def idle(db: Connection, since: float) -> Sequence[str]:

@@ -106,8 +106,8 @@ class Edit:
             tx.execute(delete(features).where(features.c.image.in_(stale)))
         if self._features:
             tx.execute(insert(features), [{"image": key, "data": data} for key, data in self._features.items()])
-        if deleted := [old.key for old, new in changed if new["state"] == DELETED]:
-            traces.note_deleted(tx, deleted)
+        if deleted := [old.picture for old, new in changed if old.picture and old.picture != new["picture"]]:
+            traces.note_gone(tx, deleted)
         unused = ({old.revision, old.shown} - {new["revision"], new["shown"], None} for old, new in changed)
         garbage.add(tx, [token for tokens in unused for token in tokens])
         collections.change(tx, collection, **self._counters)

@@ -5,6 +5,7 @@ import numpy as np
 from regionseek_core.codebook.budget import Budget, Progress
 from regionseek_core.codebook.partition import Partition
 from regionseek_core.features import Floats
+from regionseek_core.vectors import lloyd
 
 ITERATIONS = 25  # as in FAISS
 
@@ -15,9 +16,5 @@ def kmeans(points: Floats, count: int, seed: int, progress: Progress) -> Floats:
 
 def kmeans_run(budget: Budget, count: int, evaluations: int, random: np.random.Generator) -> Partition:
     """One run from random points, until it settles or has spent `evaluations`."""
-    partition = budget.evaluate(random.choice(budget.points, count, replace=False))
-    for _ in range(evaluations - 1):
-        previous, partition = partition, budget.evaluate(partition.means(), partition)
-        if partition is previous:
-            break
-    return partition
+    start = random.choice(budget.points, count, replace=False)
+    return lloyd(start, budget.evaluate, Partition.means, evaluations)

@@ -12,7 +12,7 @@ from regionseek_core.index.column import Column, Columns
 from regionseek_core.index.merging import distinct
 from regionseek_core.index.selection import Selection
 from regionseek_core.index.vector_finder import Effort, VectorFinder
-from regionseek_core.methods.method import Target
+from regionseek_core.methods.method import QueryPlan
 from regionseek_core.profiles.profile import Profile
 
 _NONE = np.empty(0, np.int64)
@@ -22,10 +22,10 @@ class Finder(Protocol):
     def add(self, table: FeatureTable, rows: Ints) -> None:
         """Index new rows, given as float32."""
 
-    def find(self, target: Target, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
+    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
         """Distinct rows, possibly dead, among which the `wanted` best should be. None: scan them all.
 
-        For a target without peers, the likeliest come first.
+        For a plan without peers, the likeliest come first.
         """
 
     def arrays(self) -> Arrays: ...
@@ -35,7 +35,7 @@ class NoFinder:
     def add(self, table: FeatureTable, rows: Ints) -> None:
         """Without a codebook, every search is a scan."""
 
-    def find(self, target: Target, wanted: int, selection: Selection | None, rows: int) -> None:
+    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> None:
         return None
 
     def arrays(self) -> Arrays:
@@ -55,10 +55,10 @@ class PostingsFinder:
         for term, some in zip(distinct.tolist(), np.split(holders, starts[1:]), strict=True):
             self._postings.setdefault(term, Column(_NONE)).extend(some)
 
-    def find(self, target: Target, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
-        if target.peers is None:
+    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
+        if plan.peers is None:
             return None
-        terms = set(self._terms(target.peers).tolist()) & self._postings.keys()
+        terms = set(self._terms(plan.peers).tolist()) & self._postings.keys()
         return distinct(np.concatenate([_NONE, *(self._postings[term].values for term in terms)]))
 
     def arrays(self) -> Arrays:
@@ -72,11 +72,11 @@ def held_terms(terms: Ints, rows: Ints) -> tuple[Ints, Ints]:
 
 
 def finder_for(profile: Profile, codebook: Codebook, saved: Columns, effort: Effort) -> Finder:
-    centres = codebook.centres
     if profile.terms:
         return PostingsFinder(profile.terms, saved)
-    if centres is None:
+    if not codebook.fields:
         return NoFinder()
-    if codebook.quantizers:
-        return VectorFinder(codebook.quantizers, saved, effort)
+    if profile.is_deep:
+        return VectorFinder(codebook, saved, effort)
+    centres = codebook.fields[profile.fields[0].name].centres
     return PostingsFinder(lambda regions: nearest(regions, centres), saved)

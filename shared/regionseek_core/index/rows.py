@@ -19,7 +19,7 @@ class Rows:
             "keys": np.empty(0, np.int64),
             "changes": np.empty(0, np.int64),
             "alive": np.empty(0, bool),
-            "scenes": vectors,
+            "global_embeddings": vectors,
             "regions": vectors,
             "areas": np.empty(0, np.float32),
             "starts": np.zeros(1, np.int64),
@@ -44,7 +44,10 @@ class Rows:
 
     def append(self, keys: Sequence[int], changes: Sequence[int], table: FeatureTable) -> Ints:
         rows = np.arange(len(self.keys), len(self.keys) + len(keys))
-        vectors = {"regions": table.regions, "scenes": table.scenes}  # first the one whose storage may fail
+        vectors = {
+            "regions": table.regions,
+            "global_embeddings": table.global_embeddings,
+        }  # first the one whose storage may fail
         if self._compact:
             vectors = {name: np.rint(part.clip(-1, 1) * _INT8_STEPS).astype(np.int8) for name, part in vectors.items()}
         places = {"areas": table.areas, "starts": table.starts[1:] + self.table.starts[-1]}
@@ -63,4 +66,4 @@ class Rows:
         now = {name: column.values for name, column in self._columns.items()}
         self.keys, self.changes, self.alive = now["keys"], now["changes"], now["alive"]
         scale = 1 / _INT8_STEPS if self._compact else 1.0
-        self.table = FeatureTable(now["scenes"], now["regions"], now["areas"], now["starts"], scale)
+        self.table = FeatureTable(now["global_embeddings"], now["regions"], now["areas"], now["starts"], scale)

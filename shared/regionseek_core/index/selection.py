@@ -1,13 +1,13 @@
 """The rows that pass a filter, kept from one search to the next."""
 
 import threading
-from collections import OrderedDict
 
 import numpy as np
 
 from regionseek_core.filters import Filter
 from regionseek_core.index.attributes import Attributes
 from regionseek_core.index.column import Column
+from regionseek_core.lru import LruCache
 
 _KEPT = 32
 
@@ -33,14 +33,11 @@ class Selection:
 class Selections:
     def __init__(self, attributes: Attributes) -> None:
         self._attributes = attributes
-        self._kept: OrderedDict[Filter, Selection] = OrderedDict()
+        self._kept: LruCache[Filter, Selection] = LruCache(_KEPT)
         self._lock = threading.Lock()
 
     def of(self, where: Filter) -> Selection:
         with self._lock:
-            selection = self._kept.pop(where, None) or Selection()
+            selection = self._kept.get(where) or self._kept.put(where, Selection())
             selection.catch_up(self._attributes, where)
-            self._kept[where] = selection
-            if len(self._kept) > _KEPT:
-                self._kept.popitem(last=False)
             return selection

@@ -5,20 +5,21 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regionseek_core.codebook.codebook import Codebook
-from regionseek_core.features import Arrays, Features, FeatureTable, Floats, Ints, grouped, within
+from regionseek_core.features import Arrays, Embedding, FeatureTable, Floats, Ints, grouped, within
 from regionseek_core.filters import EVERYTHING, Filter
 from regionseek_core.index.attributes import Attributes
 from regionseek_core.index.column import Columns
 from regionseek_core.index.finders import finder_for, held_terms
-from regionseek_core.index.ranking import best
+from regionseek_core.index.ranking import NOTHING, Ranking, best
 from regionseek_core.index.rows import Rows
 from regionseek_core.index.selection import Selection, Selections
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.metadata import Metadata
-from regionseek_core.methods.method import Target
-from regionseek_core.methods.registry import METHODS
+from regionseek_core.methods.method import Neighbours, QueryPlan, Retrieval
+from regionseek_core.methods.registry import SCORINGS
 from regionseek_core.profiles.profile import Profile
 
 BULK = "rows/regions"
@@ -35,7 +36,15 @@ class Change(NamedTuple):
     key: int
     number: int
     metadata: Metadata
-    features: Features | None  # None: the image is deleted
+    embedding: Embedding | None  # None: the image is deleted
+
+
+class Eligible(NamedTuple):
+    """Which images a search may return."""
+
+    where: Filter = EVERYTHING
+    excluded: Sequence[int] = ()  # keys
+    exhaustive: bool = False  # all of them are scored, and not only the index's candidates
 
 
 class Shard:
@@ -45,8 +54,8 @@ class Shard:
         """`saved` holds all of `arrays()`, or else may give an empty column for BULK."""
         saved = saved or {}
         restored = "term_holders" in saved
-        self._profile, self._space = profile, codebook.space
-        self.rows = Rows(bool(codebook.quantizers), within(saved, "rows"))
+        self._profile, self._projection = profile, codebook.projection
+        self.rows = Rows(codebook.projection.is_learned, within(saved, "rows"))
         self._attributes = Attributes.restored(within(saved, "attributes")) if restored else Attributes()
         self._selections = Selections(self._attributes)
         self._finder = finder_for(profile, codebook, within(saved, "finder"), effort)
@@ -58,9 +67,9 @@ class Shard:
 
     def apply(self, changes: Sequence[Change]) -> None:
         """At most one change for each image."""
-        present = [change for change in changes if change.features]
-        described = [change.features for change in present if change.features]
-        table = self._space.project_table(FeatureTable.of(described)) if described else None
+        present = [change for change in changes if change.embedding]
+        embedded = [self._profile.features(change.embedding) for change in present if change.embedding]
+        table = self._projection.project_table(FeatureTable.of(embedded)) if embedded else None
         self._count_terms(self.rows.kill([change.key for change in changes]), -1)
         if table:
             rows = self.rows.append([change.key for change in present], [change.number for change in present], table)
@@ -68,53 +77,51 @@ class Shard:
             self._finder.add(table, rows)
             self._count_terms(rows, 1)
 
-    def search(
-        self,
-        target: Target,
-        limit: int,
-        where: Filter = EVERYTHING,
-        excluded: Sequence[int] = (),
-        exhaustive: bool = False,
-        with_features: bool = False,
-    ) -> Arrays:
-        """A ranking of the best images, with their matches or their features."""
+    def rank(self, retrieval: Retrieval, eligible: Eligible) -> Ranking:
+        """The best images, with their matches."""
+        rows, scores = self._best(*retrieval, eligible)
+        if not len(rows):
+            return NOTHING
+        matches = SCORINGS[retrieval.plan.scoring].explain(retrieval.plan.arrays, self.rows.table, rows)
+        return Ranking.of(self.rows.keys[rows], self.rows.changes[rows], scores, matches)
+
+    def neighbours(self, retrieval: Retrieval, eligible: Eligible) -> Neighbours | None:
+        """The best images, with their vectors."""
+        rows, scores = self._best(*retrieval, eligible)
+        if not len(rows):
+            return None
+        found, scale = self.rows.table.take(rows), np.float32(self.rows.table.scale)
+        table = FeatureTable(found.global_embeddings * scale, found.regions * scale, found.areas, found.starts)
+        return Neighbours(self.rows.keys[rows], scores.astype(np.float32), table)
+
+    def _best(self, plan: QueryPlan, limit: int, eligible: Eligible) -> tuple[Ints, NDArray[np.float64]]:
+        where, excluded, exhaustive = eligible
         selection = None if where == EVERYTHING else self._selections.of(where)
         skipped = self.rows.of(excluded)
-        rows = None if exhaustive else self._candidates(target, limit, selection, skipped)
-        likeliest_first = rows is not None and target.peers is None and target.shortlist is None
+        rows = None if exhaustive else self._candidates(plan, limit, selection, skipped)
+        likeliest_first = rows is not None and plan.peers is None and plan.shortlist is None
         if rows is None:
             everything = np.arange(len(self.rows.keys)) if selection is None else selection.rows.values.astype(np.int64)
             rows = self._usable(everything, None, skipped)
         if not len(rows):
-            return {}
-        method, table = METHODS[target.method], self.rows.table
-        score = partial(method.score, target.arrays, table)
+            return rows, np.empty(0)
+        score = partial(SCORINGS[plan.scoring].score, plan.arrays, self.rows.table)
         scores = (_until_settled(score, rows, limit) if likeliest_first else score(rows)).astype(np.float64)
         keys = self.rows.keys[rows[: len(scores)]]
-        if target.shortlist is not None and not exhaustive:
-            scores[~np.isin(keys, target.shortlist)] -= _OFF_SHORTLIST
+        if plan.shortlist is not None and not exhaustive:
+            scores[~np.isin(keys, plan.shortlist)] -= _OFF_SHORTLIST
         top = best(scores, keys, limit)
-        rows = rows[top]
-        ranking: Arrays = {"keys": keys[top], "changes": self.rows.changes[rows], "scores": scores[top]}
-        if with_features:
-            found, scale = table.take(rows), np.float32(table.scale)
-            ranking.update(scenes=found.scenes * scale, regions=found.regions * scale, areas=found.areas)
-            ranking.update(counts=np.diff(found.starts))
-            return ranking
-        matches = method.explain(target.arrays, table, rows)
-        ranking.update(part=matches.part, region=matches.region, strength=matches.score)
-        ranking.update(counts=np.bincount(matches.position, minlength=len(rows)))
-        return ranking
+        return rows[top], scores[top]
 
-    def _candidates(self, target: Target, limit: int, selection: Selection | None, skipped: Ints) -> Ints | None:
+    def _candidates(self, plan: QueryPlan, limit: int, selection: Selection | None, skipped: Ints) -> Ints | None:
         """Enough usable rows for the limit, or None if it takes a scan to find them."""
-        if target.shortlist is not None:
-            enough = len(target.shortlist) >= limit
-            return self._usable(self.rows.of(target.shortlist.tolist()), selection, skipped) if enough else None
+        if plan.shortlist is not None:
+            enough = len(plan.shortlist) >= limit
+            return self._usable(self.rows.of(plan.shortlist.tolist()), selection, skipped) if enough else None
         total = len(self.rows.keys)
         wanted = (limit + len(skipped)) * total // max(1, self.rows.living)
         for widening in (1, _WIDENING):
-            found = self._finder.find(target, wanted * widening, selection, total)
+            found = self._finder.find(plan, wanted * widening, selection, total)
             if found is None:
                 break
             if len(rows := self._usable(found, selection, skipped)) >= limit:

@@ -1,22 +1,24 @@
-"""Candidates for deep features, from the vector indexes of regions and of scenes."""
+"""Candidates for deep features, from each field's vector indexes of regions and of global embeddings."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from regionseek_core.features import Arrays, FeatureTable, Floats, Ints, within
+from regionseek_core.codebook.codebook import Codebook
+from regionseek_core.features import Arrays, FeatureTable, Floats, Ints, grouped, within
 from regionseek_core.index.column import Columns
 from regionseek_core.index.merging import distinct, near_all
 from regionseek_core.index.selection import Selection
 from regionseek_core.index.vectors import VectorIndex
-from regionseek_core.methods.method import Target
+from regionseek_core.methods.method import QueryPlan
 
 _LEAST_DEPTH, _DEPTH_PER_HIT = 120, 4
 _CROWDED, _CROWDING = 100_000, 0.3  # past so many images, near neighbours crowd in, and depth grows by this power
-_MIXED_DEPTH = 3  # times as deep when regions and scenes both count, since neither list then decides alone
+_MIXED_DEPTH = 3  # times as deep when regions and global embeddings both count, since neither list then decides alone
 _JOINT_DEPTH = 11.0  # times the root of the images: showing several things, the best are far down each one's list
 _LEAST_CLUSTERS = 8
+_LEAST_SHARE = 0.25  # of a probe's length; a field with less has little say in which images come first
 _SCANNED_PER_FOUND = 8
 
 
@@ -25,41 +27,76 @@ class Effort(NamedTuple):
     depth: float = 1.0  # scales how far down each list a search goes
 
 
+class _FieldIndex(NamedTuple):
+    """One field's two vector indexes."""
+
+    columns: slice  # of a joined vector
+    length: np.float32  # of the field's part of a stored vector
+    regions: VectorIndex
+    wholes: VectorIndex  # of global embeddings
+
+    def probes(self, joined: Floats | None) -> Floats | None:
+        """This field's part of those probes that it has a fair share of."""
+        if joined is None:
+            return None
+        own = joined[:, self.columns]
+        own = own[np.linalg.norm(own, axis=1) >= _LEAST_SHARE * np.linalg.norm(joined, axis=1)]
+        return own if len(own) else None
+
+
 class VectorFinder:
-    def __init__(self, quantizers: Arrays, saved: Columns, effort: Effort) -> None:
+    def __init__(self, codebook: Codebook, saved: Columns, effort: Effort) -> None:
+        def index(field: str, level: str) -> VectorIndex:
+            if saved:
+                return VectorIndex.from_array(saved[f"{field}/{level}"].values)
+            return VectorIndex.empty(within(codebook.fields[field].quantizers, level))
+
         self._effort = effort
-        self._regions, self._scenes = (
-            VectorIndex.from_array(saved[name].values) if saved else VectorIndex.empty(within(quantizers, name))
-            for name in ("regions", "scenes")
-        )
+        self._fields = {
+            name: _FieldIndex(at.projected, at.length, index(name, "region"), index(name, "global"))
+            for name, at in codebook.projection.columns.items()
+        }
 
     def add(self, table: FeatureTable, rows: Ints) -> None:
-        self._regions.add(table.regions, np.repeat(rows, np.diff(table.starts)))
-        self._scenes.add(table.scenes, rows)
+        for field in self._fields.values():
+            own = table.columns(field.columns)
+            field.regions.add(own.regions / field.length, np.repeat(rows, np.diff(table.starts)))
+            field.wholes.add(own.global_embeddings / field.length, rows)
 
-    def find(self, target: Target, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
-        if target.peers is not None:
-            return distinct(self._regions.cluster_mates(target.peers))
-        asked = ((self._regions, target.probes), (self._scenes, target.scene_probes))
-        lists = [(index, probes) for index, probes in asked if probes is not None and len(probes)]
+    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
+        fields = list(self._fields.values())
+        if plan.peers is not None:
+            return distinct(fields[0].regions.cluster_mates(plan.peers[:, fields[0].columns] / fields[0].length))
+        lists = [
+            (index, probes)
+            for field in fields
+            for index, joined in ((field.regions, plan.probes), (field.wholes, plan.global_probes))
+            if (probes := field.probes(joined)) is not None
+        ]
         passing = rows if selection is None else len(selection.rows)
         crowding = max(1, passing / _CROWDED) ** _CROWDING
         depth = math.ceil(self._effort.depth * crowding * (_LEAST_DEPTH + _DEPTH_PER_HIT * wanted))
         depth *= _MIXED_DEPTH if len(lists) > 1 else 1
-        listed = depth * sum(len(probes) for _, probes in lists) if target.joint_probes is None else 4 * depth
+        listed = depth * sum(len(probes) for _, probes in lists) if plan.joint_probes is None else 4 * depth
         if not listed or passing < max(self._effort.exact_below, listed):
             return None
         share = passing / rows
-        if target.joint_probes is None:
+        if plan.joint_probes is None:
             found = [self._search(index, probes, depth, selection, share)[1] for index, probes in lists]
             return distinct(np.concatenate(found).T.ravel())
         joint_depth = max(listed, math.ceil(self._effort.depth * _JOINT_DEPTH * math.sqrt(passing * wanted / 20)))
         heads = [self._search(index, probes, wanted, selection, share)[1].ravel() for index, probes in lists]
-        joint = near_all(*self._search(self._regions, target.joint_probes, joint_depth, selection, share), 2 * listed)
-        return distinct(np.concatenate([*heads, joint]))
+        by_field = [
+            self._search(field.regions, probes, joint_depth, selection, share)
+            for field in fields
+            if (probes := field.probes(plan.joint_probes)) is not None
+        ]
+        distances, near = (np.concatenate(arrays) for arrays in zip(*by_field, strict=True))
+        return distinct(np.concatenate([*heads, near_all(distances, near, 2 * listed)]))
 
     def arrays(self) -> Arrays:
-        return {"regions": self._regions.array(), "scenes": self._scenes.array()}
+        own = {name: {"region": at.regions.array(), "global": at.wholes.array()} for name, at in self._fields.items()}
+        return grouped(**own)
 
     def _search(
         self, index: VectorIndex, probes: Floats, depth: int, selection: Selection | None, share: float

@@ -10,21 +10,9 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from regionseek_core.codebook.partition import nearest
-from regionseek_core.codebook.space import unit
+from regionseek_core.codebook.quantizer import BITS, DIMENSIONS_PER_CODE
 from regionseek_core.features import Arrays, Floats, Ints
-
-_BITS = 4
-_DIMENSIONS_PER_CODE = 2
-_TRAINING_VECTORS, _TRAINING_ITERATIONS = 4_096, 10
-
-
-def train_quantizer(vectors: Floats, centres: Floats) -> Arrays:
-    dimensions, some = vectors.shape[1], np.ascontiguousarray(vectors[:: max(1, len(vectors) // _TRAINING_VECTORS)])
-    codes = faiss.ProductQuantizer(dimensions, dimensions // _DIMENSIONS_PER_CODE, _BITS)
-    codes.cp.min_points_per_centroid, codes.cp.niter = 1, _TRAINING_ITERATIONS
-    codes.train(some - centres[nearest(some, centres)])
-    return {"centres": centres, "codes": faiss.vector_to_array(codes.centroids)}
+from regionseek_core.vectors import unit
 
 
 class VectorIndex:
@@ -40,7 +28,7 @@ class VectorIndex:
         count, dimensions = quantizer["centres"].shape
         coarse = faiss.IndexFlatL2(dimensions)
         coarse.add(quantizer["centres"])
-        index = faiss.IndexIVFPQFastScan(coarse, dimensions, count, dimensions // _DIMENSIONS_PER_CODE, _BITS)
+        index = faiss.IndexIVFPQFastScan(coarse, dimensions, count, dimensions // DIMENSIONS_PER_CODE, BITS)
         index.by_residual = True
         faiss.copy_array_to_vector(quantizer["codes"], index.pq.centroids)
         index.is_trained = True

@@ -1,59 +1,47 @@
-"""What every method provides. A method turns an inquiry into a target, and scores images against that target."""
+"""What every method provides. A method turns a query into a plan, and a scorer scores images against that plan."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from regionseek_core.codebook.space import Space
-from regionseek_core.features import Arrays, Features, FeatureTable, Floats, Ints
-
-
-@dataclass(frozen=True)
-class Judgement:
-    features: Features
-    relevant: bool
-    region: int | None = None  # the region that the user boxed; None judges the whole image
+from regionseek_core.codebook.projection import Projection
+from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
+from regionseek_core.methods.query import Query
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    """Everything that the user has said, with all vectors in the corpus's space."""
-
-    query: Features
-    kind: Literal["whole", "boxes", "text"]
-    unwanted: Floats | None = None  # (boxes, region dimensions) things that hits should not show
-    rounds: Sequence[Sequence[Judgement]] = ()  # an image appears once, in the round that last judged it
-
-    @property
-    def judgements(self) -> list[Judgement]:
-        return [judgement for judged in self.rounds for judgement in judged]
-
-
-@dataclass(frozen=True)
-class Target:
+class QueryPlan:
     """All that a shard needs for one search.
 
     The optional fields say where good images are to be found; a shard scores their union, and widens it when it is
     too small. With none set, or in an exhaustive search, it scores every image.
     """
 
-    method: str  # whose `score` and `explain` read the arrays
+    scoring: str  # the name of the Scoring that reads the arrays
     arrays: Arrays
-    weights: Floats  # (query parts,) how much each has come to matter; they sum to 1
+    weights: Floats  # (query regions,) how much each has come to matter; they sum to 1
     probes: Floats | None = None  # (n, region dimensions) images with a region of high inner product with one
-    scene_probes: Floats | None = None  # (n, scene dimensions) the same, for scene vectors
+    global_probes: Floats | None = None  # (n, global dimensions) the same, for global embeddings
     joint_probes: Floats | None = None  # (n, region dimensions) images with such a region for every one
     peers: Floats | None = None  # (n, region dimensions) images with a region in the cluster, or of the term, of one
     shortlist: Ints | None = None  # keys of images that rank above all others, whatever their score
 
 
 class Matches(NamedTuple):
-    """Which region of which scored image answers which query part: parallel arrays, sorted by `position`."""
+    """Which region of which scored image answers which query region: parallel arrays, sorted by `position`."""
 
     position: Ints  # into the rows that were explained
     part: Ints
     region: Ints  # within its image
     score: Floats
+
+
+class Scoring(NamedTuple):
+    """What a shard does with a plan's arrays."""
+
+    name: str
+    score: Callable[[Arrays, FeatureTable, Ints], Floats]  # finite, higher for better, and independent of other rows
+    explain: Callable[[Arrays, FeatureTable, Ints], Matches]  # runs on the hits alone
 
 
 class Neighbours(NamedTuple):
@@ -62,67 +50,67 @@ class Neighbours(NamedTuple):
     table: FeatureTable  # float32, a row for each key
 
 
-class Corpus(Protocol):
-    """The whole collection, across its shards, as the running search may see it."""
+class Retrieval(NamedTuple):
+    """One search of the shards."""
 
-    @property
-    def space(self) -> Space: ...
+    plan: QueryPlan
+    limit: int
 
-    def background(self) -> FeatureTable | None:
-        """A fixed random sample of images; None until the collection is large enough for a codebook."""
 
-    def nearest(self, target: Target, limit: int) -> Neighbours | None:
-        """The best images that pass the filter, the query image and judged images aside; None if there is none.
+class TermFrequencies(NamedTuple):
+    images: int
+    holders: Ints  # for each term, how many images hold it. Terms past the end are in none.
 
-        Asking the same again costs nothing.
-        """
 
-    def term_frequencies(self) -> tuple[int, Ints]:
-        """The number of images, and for each term (its index) how many hold it. Terms past the end are in none."""
+@dataclass(frozen=True)
+class Context:
+    """What a method may know of the collection."""
+
+    projection: Projection = field(default_factory=Projection)
+    negatives: FeatureTable | None = None  # a fixed random sample of images, once the collection has a codebook
+    term_frequencies: TermFrequencies | None = None  # for a profile with a dictionary
+    # The results of the method's preliminary searches, by name; one that found nothing is absent. They pass the
+    # search's filter, and hold neither the query image nor a judged one.
+    neighbours: Mapping[str, Neighbours] = field(default_factory=dict)
 
 
 class Prediction(NamedTuple):
-    target: Target
-    used: list[int]  # the logged traces that it rests on
+    plan: QueryPlan
+    used: list[int]  # the logged records that it rests on
 
 
 class Predictor(Protocol):
     """Learning from finished sessions."""
 
-    capacity: int  # traces kept per collection; the least used go first
+    capacity: int  # records kept for each collection and scope; the least used go first
 
-    def trace(self, inquiry: Inquiry, corpus: Corpus) -> Arrays:
-        """A running session, in the form that `predict` compares with the log."""
+    def trace(self, query: Query, context: Context) -> Arrays:
+        """A running session, in the form that `predict` compares with the feedback log."""
 
-    def record(self, inquiry: Inquiry, corpus: Corpus) -> Arrays | None:
+    def record(self, query: Query, context: Context) -> Arrays | None:
         """A finished session, in a form that does not depend on the codebook; None if it teaches nothing."""
 
-    def prepare(self, records: Sequence[Arrays], space: Space) -> Arrays:
-        """At least one record, gathered for `predict`; kept until the log or the codebook changes."""
+    def prepare(self, records: Sequence[Arrays], projection: Projection) -> Arrays:
+        """Gather at least one record for `predict`. The result is cached until the log or the codebook changes."""
 
     def predict(self, log: Arrays, running: Arrays) -> Prediction | None:
         """Where the running session is heading; None when no record fits."""
 
 
-class Scoring(Protocol):
-    def __call__(self, arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
-        """A finite score for each row, higher for better, that depends on that row alone."""
+def _no_searches(query: Query, context: Context) -> dict[str, Retrieval]:
+    return {}
 
 
-class Explaining(Protocol):
-    def __call__(self, arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches: ...
-
-
-class Targeting(Protocol):
-    def __call__(self, inquiry: Inquiry, corpus: Corpus) -> Target:
-        """Learn from scratch, so that equal inquiries give equal targets on every replica."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Method:
+    """Its functions are pure, so that equal queries give equal plans on every replica."""
+
     name: str
-    target: Targeting  # runs in matching
-    score: Scoring  # runs in a shard
-    explain: Explaining  # runs in a shard, on the hits alone
+    # The searches whose best images it needs in order to plan, as in query expansion. Called without `neighbours`.
+    preliminaries: Callable[[Query, Context], dict[str, Retrieval]] = _no_searches
+    plan: Callable[[Query, Context], QueryPlan]
     predictor: Predictor | None = None
-    reads_unwanted: bool = field(default=False, kw_only=True)
+    # From hits' scores under the plan to the chance that the user would mark each right. None where the method cannot
+    # tell, as for a picture without feedback, whose confidence comes from verification.
+    confidence: Callable[[Query, Context, QueryPlan, Floats], Floats | None] | None = None
+    reads_unwanted: bool = False

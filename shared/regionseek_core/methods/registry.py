@@ -1,13 +1,13 @@
 """Every method, by name."""
 
 from regionseek_core.errors import InvalidArgument
-from regionseek_core.methods.adaptive.method import ADAPTIVE
-from regionseek_core.methods.classic.methods import CLASSIC_METHODS
+from regionseek_core.methods.adaptive.method import ADAPTIVE, ADAPTIVE_SCORINGS
+from regionseek_core.methods.classic.methods import CLASSIC_METHODS, CLASSIC_SCORINGS
 from regionseek_core.methods.method import Method
-from regionseek_core.methods.words import reading_words
 from regionseek_core.profiles.profile import Profile
 
-METHODS = {method.name: method for method in (reading_words(ADAPTIVE), *CLASSIC_METHODS)}
+METHODS = {method.name: method for method in (ADAPTIVE, *CLASSIC_METHODS)}
+SCORINGS = {scoring.name: scoring for scoring in (*ADAPTIVE_SCORINGS, *CLASSIC_SCORINGS)}
 
 
 def method_for(profile: Profile, name: str) -> Method:

@@ -1,4 +1,4 @@
-"""DINOv2 (small, with registers): a picture's scene vector and a grid of patch tokens."""
+"""DINOv2 (small, with registers): a picture's class token and a grid of patch tokens."""
 
 from functools import cache
 
@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 from regionseek_core.features import Floats
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.runtime import Network
 from regionseek_core.models.weights import ModelFile
-from regionseek_core.profiles.profile import ModelOptions
 
 WEIGHTS = ModelFile(
     "facebook/dinov2-with-registers-small",

@@ -1,12 +1,12 @@
 """DINOv2 with registers as an ONNX graph, for pictures of any whole number of patches."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 
 from regionseek_core.features import Arrays
-from regionseek_core.models.dinov2 import TRAINED_GRID
 from regionseek_core.models.graph import Affine, Graph, Value
 from regionseek_core.models.transformer import Block, attend, embed_patches, feed
 
@@ -50,11 +50,12 @@ def _embed(graph: Graph, weights: Arrays) -> Value:
     projection = _affine(weights, "embeddings.patch_embeddings.projection")
     side = projection.weight.shape[-1]
     pixels = graph.input("pixels", np.uint8, ["rows", side, "columns", side, 3])
-    row_taps = graph.input("row_taps", np.float32, ["rows", TRAINED_GRID])
-    column_taps = graph.input("column_taps", np.float32, ["columns", TRAINED_GRID])
     trained = weights["embeddings.position_embeddings"]
-    by_row = graph.op("MatMul", row_taps, trained[0, 1:].reshape(TRAINED_GRID, -1))
-    positions = graph.op("MatMul", column_taps, graph.op("Reshape", by_row, [-1, TRAINED_GRID, WIDTH]))
+    grid = math.isqrt(trained.shape[1] - 1)  # patches a side in the learned position table
+    row_taps = graph.input("row_taps", np.float32, ["rows", grid])
+    column_taps = graph.input("column_taps", np.float32, ["columns", grid])
+    by_row = graph.op("MatMul", row_taps, trained[0, 1:].reshape(grid, -1))
+    positions = graph.op("MatMul", column_taps, graph.op("Reshape", by_row, [-1, grid, WIDTH]))
     patches = embed_patches(graph, pixels, projection, PIXEL_MEAN, PIXEL_DEVIATION)
     special = np.concatenate(
         [weights["embeddings.cls_token"] + trained[:, :1], weights["embeddings.register_tokens"]], 1

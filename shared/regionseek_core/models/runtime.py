@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from regionseek_core import disk
 from regionseek_core.errors import ModelUnavailable
-from regionseek_core.profiles.profile import ModelOptions
+from regionseek_core.models.options import ModelOptions
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _ERRORS_ONLY = 3

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 from regionseek_core.features import Floats
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.runtime import Network
 from regionseek_core.models.weights import ModelFile
-from regionseek_core.profiles.profile import ModelOptions
 
 _SOURCE = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
 WEIGHTS = ModelFile(*_SOURCE, "model.safetensors", "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b")

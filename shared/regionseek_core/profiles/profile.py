@@ -1,54 +1,46 @@
-"""What every profile provides. A profile fixes how a collection's images are described."""
+"""A profile: the list of fields that a collection's images are embedded with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol, runtime_checkable
+from functools import cached_property
 
-from PIL.Image import Image
+from regionseek_core.codebook.codebook import Shapes
+from regionseek_core.features import Embedding, Features, Floats, Ints
+from regionseek_core.fields.field import Field, Pooler, Segmenter
 
-from regionseek_core.features import Description, Features, Floats, Ints
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    cache: Path  # where built graphs are kept
-    folder: Path | None = None  # weights for offline use; the hub is then never asked
-    device: str = "auto"  # "auto", "cpu" or "cuda"
-
-
-class Analysis(Protocol):
-    """The costly part of looking at one picture, which can be kept to answer several queries."""
-
-    def description(self) -> Description:
-        """The picture as it is stored in a collection."""
-
-    def query(self, boxes: Floats) -> Description:
-        """The picture as a query: one part for each of the (n, 4) boxes, or its own regions when n is 0."""
-
-
-class Describer(Protocol):
-    """A loaded profile. Calls may run together, and each uses one core."""
-
-    def analyse(self, picture: Image) -> Analysis:
-        """Look at an upright sRGB picture of any size from 1 × 1."""
-
-
-@runtime_checkable
-class TextDescriber(Protocol):
-    def describe_text(self, text: str) -> Features:
-        """Words as a query of one part."""
+DEEP_METHODS = ("adaptive", "drm", "firm", "irm", "srm", "global")
 
 
 @dataclass(frozen=True)
 class Profile:
     name: str
-    version: str  # changes whenever stored vectors would stop being comparable
-    load: Callable[[ModelOptions], Describer]  # raises ModelUnavailable
-    methods: tuple[str, ...]  # the default first
-    # Set for deep features, which are stored as float16, projected to this many dimensions at unit length, and
-    # indexed as int8. Other features are compared as they are.
-    projected_dimensions: int | None = None
-    reads_text: bool = False
+    version: str  # changes whenever stored embeddings would stop being comparable
+    fields: tuple[Field[Segmenter], *tuple[Field[Pooler], ...]]  # the first draws the regions
+    methods: tuple[str, ...] = DEEP_METHODS  # the default first
     stored_features_are_query: bool = True  # false where a whole-image query is segmented in its own way
-    terms: Callable[[Floats], Ints] | None = None  # each region's dictionary term; otherwise its cluster serves
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        return [field.name for field in self.fields]
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        """The fields whose vectors methods score."""
+        first, *others = self.fields
+        return {first.name: first.projected} | {field.name: field.projected for field in others if field.projected}
+
+    @property
+    def is_deep(self) -> bool:
+        return self.fields[0].projected is not None
+
+    @property
+    def reads_text(self) -> bool:
+        return any(field.reads_text for field in self.fields)
+
+    @property
+    def terms(self) -> Callable[[Floats], Ints] | None:
+        return self.fields[0].terms
+
+    def features(self, embedding: Embedding) -> Features:
+        """The vector fields side by side, before any projection."""
+        return embedding.features(list(self.shapes))

@@ -101,15 +101,21 @@ from . import records_pb2 as records_pb2
 from .records_pb2 import Array as Array
 from .records_pb2 import Arrays as Arrays
 from .records_pb2 import Caller as Caller
-from .records_pb2 import Query as Query
+from .records_pb2 import EmbeddedPart as EmbeddedPart
+from .records_pb2 import StoredJudgement as StoredJudgement
+from .records_pb2 import StoredRound as StoredRound
+from .records_pb2 import ServedHits as ServedHits
 from .records_pb2 import StoredSession as StoredSession
-from .records_pb2 import Target as Target
+from .records_pb2 import QueryPlan as QueryPlan
 from . import inner_pb2 as inner_pb2
 from .inner_pb2 import LoadProfileRequest as LoadProfileRequest
-from .inner_pb2 import DescribeQueryRequest as DescribeQueryRequest
-from .inner_pb2 import DescribeQueryResponse as DescribeQueryResponse
+from .inner_pb2 import QueryPart as QueryPart
+from .inner_pb2 import EmbedQueryRequest as EmbedQueryRequest
+from .inner_pb2 import EmbedQueryResponse as EmbedQueryResponse
 from .inner_pb2 import View as View
-from .inner_pb2 import ScoreRequest as ScoreRequest
+from .inner_pb2 import Retrieval as Retrieval
+from .inner_pb2 import RetrieveRequest as RetrieveRequest
+from .inner_pb2 import RetrieveResponse as RetrieveResponse
 from .inner_pb2 import PredictRequest as PredictRequest
 from .inner_pb2 import PredictResponse as PredictResponse
 
@@ -163,11 +169,12 @@ class IngestionService(Protocol):
 class InferenceService(Protocol):
     def LoadProfile(self, request: LoadProfileRequest, /) -> Empty: ...
     def DescribeImage(self, request: DescribeImageRequest, /) -> DescribeImageResponse: ...
-    def DescribeQuery(self, request: DescribeQueryRequest, /) -> DescribeQueryResponse: ...
+    def EmbedQuery(self, request: EmbedQueryRequest, /) -> EmbedQueryResponse: ...
 
 
 class IndexingService(Protocol):
-    def Score(self, request: ScoreRequest, /) -> Arrays: ...
+    def Rank(self, request: RetrieveRequest, /) -> RetrieveResponse: ...
+    def FindNeighbours(self, request: RetrieveRequest, /) -> RetrieveResponse: ...
     def CountTerms(self, request: View, /) -> Arrays: ...
     def GetShardStatus(self, request: View, /) -> ShardStatus: ...
 

@@ -20,7 +20,7 @@ from regionseek_core.v1 import records_pb2 as regionseek_dot_v1_dot_records__pb2
 from regionseek_core.v1 import search_pb2 as regionseek_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/inner.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fregionseek/v1/collections.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1bregionseek/v1/records.proto\x1a\x1aregionseek/v1/search.proto\"%\n\x12LoadProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\"r\n\x14\x44\x65scribeQueryRequest\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12\x16\n\x0e\x63ollection_key\x18\x02 \x01(\t\x12\x14\n\x0cwith_preview\x18\x03 \x01(\x08\"M\n\x15\x44\x65scribeQueryResponse\x12#\n\x05query\x18\x01 \x01(\x0b\x32\x14.regionseek.v1.Query\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"x\n\x04View\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x18\n\x10\x63odebook_version\x18\x03 \x01(\x05\x12\x0e\n\x06\x63hange\x18\x04 \x01(\x03\x12\r\n\x05shard\x18\x05 \x01(\x05\x12\x0e\n\x06shards\x18\x06 \x01(\x05\"\xd3\x01\n\x0cScoreRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12%\n\x06target\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Target\x12(\n\x07\x66ilters\x18\x03 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rexcluded_keys\x18\x04 \x03(\x03\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\nexhaustive\x18\x06 \x01(\x08\x12\x15\n\rwith_features\x18\x07 \x01(\x08\"i\n\x0ePredictRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12\x0e\n\x06method\x18\x02 \x01(\t\x12$\n\x05trace\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\"8\n\x0fPredictResponse\x12%\n\x06target\x18\x01 \x01(\x0b\x32\x15.regionseek.v1.Target2\x94\x02\n\x10InferenceService\x12H\n\x0bLoadProfile\x12!.regionseek.v1.LoadProfileRequest\x1a\x16.google.protobuf.Empty\x12Z\n\rDescribeImage\x12#.regionseek.v1.DescribeImageRequest\x1a$.regionseek.v1.DescribeImageResponse\x12Z\n\rDescribeQuery\x12#.regionseek.v1.DescribeQueryRequest\x1a$.regionseek.v1.DescribeQueryResponse2\xcb\x01\n\x0fIndexingService\x12;\n\x05Score\x12\x1b.regionseek.v1.ScoreRequest\x1a\x15.regionseek.v1.Arrays\x12\x38\n\nCountTerms\x12\x13.regionseek.v1.View\x1a\x15.regionseek.v1.Arrays\x12\x41\n\x0eGetShardStatus\x12\x13.regionseek.v1.View\x1a\x1a.regionseek.v1.ShardStatus2\xb9\x01\n\x11\x43lusteringService\x12P\n\rLearnCodebook\x12#.regionseek.v1.LearnCodebookRequest\x1a\x1a.regionseek.v1.CodebookJob\x12R\n\x12LearnCodebookIfDue\x12 .regionseek.v1.CollectionRequest\x1a\x1a.regionseek.v1.CodebookJob2\xc7\x05\n\x0fMatchingService\x12\x45\n\x06Search\x12\x1c.regionseek.v1.SearchRequest\x1a\x1d.regionseek.v1.SearchResponse\x12Q\n\nSearchMany\x12 .regionseek.v1.SearchManyRequest\x1a!.regionseek.v1.SearchManyResponse\x12\x44\n\x0cStartSession\x12\x1c.regionseek.v1.SearchRequest\x1a\x16.regionseek.v1.Session\x12\x46\n\nGetSession\x12 .regionseek.v1.GetSessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\x11GetSessionPicture\x12\x1d.regionseek.v1.SessionRequest\x1a\x18.regionseek.v1.Rendition\x12J\n\x0cGiveFeedback\x12\".regionseek.v1.GiveFeedbackRequest\x1a\x16.regionseek.v1.Session\x12\x45\n\x0cUndoFeedback\x12\x1d.regionseek.v1.SessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\rFinishSession\x12#.regionseek.v1.FinishSessionRequest\x1a\x16.google.protobuf.Empty\x12]\n\x0e\x46indDuplicates\x12$.regionseek.v1.FindDuplicatesRequest\x1a%.regionseek.v1.FindDuplicatesResponse2\xa3\x01\n\x11PredictionService\x12H\n\x07Predict\x12\x1d.regionseek.v1.PredictRequest\x1a\x1e.regionseek.v1.PredictResponse\x12\x44\n\x08\x43learLog\x12 .regionseek.v1.CollectionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/inner.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fregionseek/v1/collections.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1bregionseek/v1/records.proto\x1a\x1aregionseek/v1/search.proto\"%\n\x12LoadProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\"N\n\tQueryPart\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05\x62oxes\x18\x02 \x03(\x0b\x32\x12.regionseek.v1.Box\x12\x10\n\x08unwanted\x18\x03 \x01(\x08\"\xab\x01\n\x11\x45mbedQueryRequest\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x0f\n\x05image\x18\x03 \x01(\x0cH\x00\x12\x12\n\x08revision\x18\x04 \x01(\tH\x00\x12\'\n\x05parts\x18\x05 \x03(\x0b\x32\x18.regionseek.v1.QueryPart\x12\x14\n\x0cwith_preview\x18\x06 \x01(\x08\x42\t\n\x07picture\"Q\n\x12\x45mbedQueryResponse\x12*\n\x05parts\x18\x01 \x03(\x0b\x32\x1b.regionseek.v1.EmbeddedPart\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"x\n\x04View\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x18\n\x10\x63odebook_version\x18\x03 \x01(\x05\x12\x0e\n\x06\x63hange\x18\x04 \x01(\x03\x12\r\n\x05shard\x18\x05 \x01(\x05\x12\x0e\n\x06shards\x18\x06 \x01(\x05\"B\n\tRetrieval\x12&\n\x04plan\x18\x01 \x01(\x0b\x32\x18.regionseek.v1.QueryPlan\x12\r\n\x05limit\x18\x02 \x01(\x05\"\xb7\x01\n\x0fRetrieveRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12,\n\nretrievals\x18\x02 \x03(\x0b\x32\x18.regionseek.v1.Retrieval\x12(\n\x07\x66ilters\x18\x03 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rexcluded_keys\x18\x04 \x03(\x03\x12\x12\n\nexhaustive\x18\x05 \x01(\x08\":\n\x10RetrieveResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Arrays\"i\n\x0ePredictRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12\x0e\n\x06method\x18\x02 \x01(\t\x12$\n\x05trace\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\"9\n\x0fPredictResponse\x12&\n\x04plan\x18\x01 \x01(\x0b\x32\x18.regionseek.v1.QueryPlan2\x8b\x02\n\x10InferenceService\x12H\n\x0bLoadProfile\x12!.regionseek.v1.LoadProfileRequest\x1a\x16.google.protobuf.Empty\x12Z\n\rDescribeImage\x12#.regionseek.v1.DescribeImageRequest\x1a$.regionseek.v1.DescribeImageResponse\x12Q\n\nEmbedQuery\x12 .regionseek.v1.EmbedQueryRequest\x1a!.regionseek.v1.EmbedQueryResponse2\xaa\x02\n\x0fIndexingService\x12G\n\x04Rank\x12\x1e.regionseek.v1.RetrieveRequest\x1a\x1f.regionseek.v1.RetrieveResponse\x12Q\n\x0e\x46indNeighbours\x12\x1e.regionseek.v1.RetrieveRequest\x1a\x1f.regionseek.v1.RetrieveResponse\x12\x38\n\nCountTerms\x12\x13.regionseek.v1.View\x1a\x15.regionseek.v1.Arrays\x12\x41\n\x0eGetShardStatus\x12\x13.regionseek.v1.View\x1a\x1a.regionseek.v1.ShardStatus2\xb9\x01\n\x11\x43lusteringService\x12P\n\rLearnCodebook\x12#.regionseek.v1.LearnCodebookRequest\x1a\x1a.regionseek.v1.CodebookJob\x12R\n\x12LearnCodebookIfDue\x12 .regionseek.v1.CollectionRequest\x1a\x1a.regionseek.v1.CodebookJob2\xc7\x05\n\x0fMatchingService\x12\x45\n\x06Search\x12\x1c.regionseek.v1.SearchRequest\x1a\x1d.regionseek.v1.SearchResponse\x12Q\n\nSearchMany\x12 .regionseek.v1.SearchManyRequest\x1a!.regionseek.v1.SearchManyResponse\x12\x44\n\x0cStartSession\x12\x1c.regionseek.v1.SearchRequest\x1a\x16.regionseek.v1.Session\x12\x46\n\nGetSession\x12 .regionseek.v1.GetSessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\x11GetSessionPicture\x12\x1d.regionseek.v1.SessionRequest\x1a\x18.regionseek.v1.Rendition\x12J\n\x0cGiveFeedback\x12\".regionseek.v1.GiveFeedbackRequest\x1a\x16.regionseek.v1.Session\x12\x45\n\x0cUndoFeedback\x12\x1d.regionseek.v1.SessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\rFinishSession\x12#.regionseek.v1.FinishSessionRequest\x1a\x16.google.protobuf.Empty\x12]\n\x0e\x46indDuplicates\x12$.regionseek.v1.FindDuplicatesRequest\x1a%.regionseek.v1.FindDuplicatesResponse2\xa3\x01\n\x11PredictionService\x12H\n\x07Predict\x12\x1d.regionseek.v1.PredictRequest\x1a\x1e.regionseek.v1.PredictResponse\x12\x44\n\x08\x43learLog\x12 .regionseek.v1.CollectionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -29,26 +29,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LOADPROFILEREQUEST']._serialized_start=221
   _globals['_LOADPROFILEREQUEST']._serialized_end=258
-  _globals['_DESCRIBEQUERYREQUEST']._serialized_start=260
-  _globals['_DESCRIBEQUERYREQUEST']._serialized_end=374
-  _globals['_DESCRIBEQUERYRESPONSE']._serialized_start=376
-  _globals['_DESCRIBEQUERYRESPONSE']._serialized_end=453
-  _globals['_VIEW']._serialized_start=455
-  _globals['_VIEW']._serialized_end=575
-  _globals['_SCOREREQUEST']._serialized_start=578
-  _globals['_SCOREREQUEST']._serialized_end=789
-  _globals['_PREDICTREQUEST']._serialized_start=791
-  _globals['_PREDICTREQUEST']._serialized_end=896
-  _globals['_PREDICTRESPONSE']._serialized_start=898
-  _globals['_PREDICTRESPONSE']._serialized_end=954
-  _globals['_INFERENCESERVICE']._serialized_start=957
-  _globals['_INFERENCESERVICE']._serialized_end=1233
-  _globals['_INDEXINGSERVICE']._serialized_start=1236
-  _globals['_INDEXINGSERVICE']._serialized_end=1439
-  _globals['_CLUSTERINGSERVICE']._serialized_start=1442
-  _globals['_CLUSTERINGSERVICE']._serialized_end=1627
-  _globals['_MATCHINGSERVICE']._serialized_start=1630
-  _globals['_MATCHINGSERVICE']._serialized_end=2341
-  _globals['_PREDICTIONSERVICE']._serialized_start=2344
-  _globals['_PREDICTIONSERVICE']._serialized_end=2507
+  _globals['_QUERYPART']._serialized_start=260
+  _globals['_QUERYPART']._serialized_end=338
+  _globals['_EMBEDQUERYREQUEST']._serialized_start=341
+  _globals['_EMBEDQUERYREQUEST']._serialized_end=512
+  _globals['_EMBEDQUERYRESPONSE']._serialized_start=514
+  _globals['_EMBEDQUERYRESPONSE']._serialized_end=595
+  _globals['_VIEW']._serialized_start=597
+  _globals['_VIEW']._serialized_end=717
+  _globals['_RETRIEVAL']._serialized_start=719
+  _globals['_RETRIEVAL']._serialized_end=785
+  _globals['_RETRIEVEREQUEST']._serialized_start=788
+  _globals['_RETRIEVEREQUEST']._serialized_end=971
+  _globals['_RETRIEVERESPONSE']._serialized_start=973
+  _globals['_RETRIEVERESPONSE']._serialized_end=1031
+  _globals['_PREDICTREQUEST']._serialized_start=1033
+  _globals['_PREDICTREQUEST']._serialized_end=1138
+  _globals['_PREDICTRESPONSE']._serialized_start=1140
+  _globals['_PREDICTRESPONSE']._serialized_end=1197
+  _globals['_INFERENCESERVICE']._serialized_start=1200
+  _globals['_INFERENCESERVICE']._serialized_end=1467
+  _globals['_INDEXINGSERVICE']._serialized_start=1470
+  _globals['_INDEXINGSERVICE']._serialized_end=1768
+  _globals['_CLUSTERINGSERVICE']._serialized_start=1771
+  _globals['_CLUSTERINGSERVICE']._serialized_end=1956
+  _globals['_MATCHINGSERVICE']._serialized_start=1959
+  _globals['_MATCHINGSERVICE']._serialized_end=2670
+  _globals['_PREDICTIONSERVICE']._serialized_start=2673
+  _globals['_PREDICTIONSERVICE']._serialized_end=2836
 # @@protoc_insertion_point(module_scope)

@@ -18,23 +18,39 @@ class LoadProfileRequest(_message.Message):
     profile: str
     def __init__(self, profile: _Optional[str] = ...) -> None: ...
 
-class DescribeQueryRequest(_message.Message):
-    __slots__ = ("search", "collection_key", "with_preview")
-    SEARCH_FIELD_NUMBER: _ClassVar[int]
-    COLLECTION_KEY_FIELD_NUMBER: _ClassVar[int]
-    WITH_PREVIEW_FIELD_NUMBER: _ClassVar[int]
-    search: _search_pb2.SearchRequest
-    collection_key: str
-    with_preview: bool
-    def __init__(self, search: _Optional[_Union[_search_pb2.SearchRequest, _Mapping]] = ..., collection_key: _Optional[str] = ..., with_preview: _Optional[bool] = ...) -> None: ...
+class QueryPart(_message.Message):
+    __slots__ = ("text", "boxes", "unwanted")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    BOXES_FIELD_NUMBER: _ClassVar[int]
+    UNWANTED_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    boxes: _containers.RepeatedCompositeFieldContainer[_images_pb2.Box]
+    unwanted: bool
+    def __init__(self, text: _Optional[str] = ..., boxes: _Optional[_Iterable[_Union[_images_pb2.Box, _Mapping]]] = ..., unwanted: _Optional[bool] = ...) -> None: ...
 
-class DescribeQueryResponse(_message.Message):
-    __slots__ = ("query", "preview")
-    QUERY_FIELD_NUMBER: _ClassVar[int]
+class EmbedQueryRequest(_message.Message):
+    __slots__ = ("collection_key", "profile", "image", "revision", "parts", "with_preview")
+    COLLECTION_KEY_FIELD_NUMBER: _ClassVar[int]
+    PROFILE_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
+    WITH_PREVIEW_FIELD_NUMBER: _ClassVar[int]
+    collection_key: str
+    profile: str
+    image: bytes
+    revision: str
+    parts: _containers.RepeatedCompositeFieldContainer[QueryPart]
+    with_preview: bool
+    def __init__(self, collection_key: _Optional[str] = ..., profile: _Optional[str] = ..., image: _Optional[bytes] = ..., revision: _Optional[str] = ..., parts: _Optional[_Iterable[_Union[QueryPart, _Mapping]]] = ..., with_preview: _Optional[bool] = ...) -> None: ...
+
+class EmbedQueryResponse(_message.Message):
+    __slots__ = ("parts", "preview")
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_FIELD_NUMBER: _ClassVar[int]
-    query: _records_pb2.Query
+    parts: _containers.RepeatedCompositeFieldContainer[_records_pb2.EmbeddedPart]
     preview: bytes
-    def __init__(self, query: _Optional[_Union[_records_pb2.Query, _Mapping]] = ..., preview: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, parts: _Optional[_Iterable[_Union[_records_pb2.EmbeddedPart, _Mapping]]] = ..., preview: _Optional[bytes] = ...) -> None: ...
 
 class View(_message.Message):
     __slots__ = ("collection_key", "profile", "codebook_version", "change", "shard", "shards")
@@ -52,23 +68,33 @@ class View(_message.Message):
     shards: int
     def __init__(self, collection_key: _Optional[str] = ..., profile: _Optional[str] = ..., codebook_version: _Optional[int] = ..., change: _Optional[int] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ...) -> None: ...
 
-class ScoreRequest(_message.Message):
-    __slots__ = ("view", "target", "filters", "excluded_keys", "limit", "exhaustive", "with_features")
+class Retrieval(_message.Message):
+    __slots__ = ("plan", "limit")
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    plan: _records_pb2.QueryPlan
+    limit: int
+    def __init__(self, plan: _Optional[_Union[_records_pb2.QueryPlan, _Mapping]] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class RetrieveRequest(_message.Message):
+    __slots__ = ("view", "retrievals", "filters", "excluded_keys", "exhaustive")
     VIEW_FIELD_NUMBER: _ClassVar[int]
-    TARGET_FIELD_NUMBER: _ClassVar[int]
+    RETRIEVALS_FIELD_NUMBER: _ClassVar[int]
     FILTERS_FIELD_NUMBER: _ClassVar[int]
     EXCLUDED_KEYS_FIELD_NUMBER: _ClassVar[int]
-    LIMIT_FIELD_NUMBER: _ClassVar[int]
     EXHAUSTIVE_FIELD_NUMBER: _ClassVar[int]
-    WITH_FEATURES_FIELD_NUMBER: _ClassVar[int]
     view: View
-    target: _records_pb2.Target
+    retrievals: _containers.RepeatedCompositeFieldContainer[Retrieval]
     filters: _containers.RepeatedCompositeFieldContainer[_struct_pb2.Struct]
     excluded_keys: _containers.RepeatedScalarFieldContainer[int]
-    limit: int
     exhaustive: bool
-    with_features: bool
-    def __init__(self, view: _Optional[_Union[View, _Mapping]] = ..., target: _Optional[_Union[_records_pb2.Target, _Mapping]] = ..., filters: _Optional[_Iterable[_Union[_struct_pb2.Struct, _Mapping]]] = ..., excluded_keys: _Optional[_Iterable[int]] = ..., limit: _Optional[int] = ..., exhaustive: _Optional[bool] = ..., with_features: _Optional[bool] = ...) -> None: ...
+    def __init__(self, view: _Optional[_Union[View, _Mapping]] = ..., retrievals: _Optional[_Iterable[_Union[Retrieval, _Mapping]]] = ..., filters: _Optional[_Iterable[_Union[_struct_pb2.Struct, _Mapping]]] = ..., excluded_keys: _Optional[_Iterable[int]] = ..., exhaustive: _Optional[bool] = ...) -> None: ...
+
+class RetrieveResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[_records_pb2.Arrays]
+    def __init__(self, results: _Optional[_Iterable[_Union[_records_pb2.Arrays, _Mapping]]] = ...) -> None: ...
 
 class PredictRequest(_message.Message):
     __slots__ = ("view", "method", "trace")
@@ -81,7 +107,7 @@ class PredictRequest(_message.Message):
     def __init__(self, view: _Optional[_Union[View, _Mapping]] = ..., method: _Optional[str] = ..., trace: _Optional[_Union[_records_pb2.Arrays, _Mapping]] = ...) -> None: ...
 
 class PredictResponse(_message.Message):
-    __slots__ = ("target",)
-    TARGET_FIELD_NUMBER: _ClassVar[int]
-    target: _records_pb2.Target
-    def __init__(self, target: _Optional[_Union[_records_pb2.Target, _Mapping]] = ...) -> None: ...
+    __slots__ = ("plan",)
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    plan: _records_pb2.QueryPlan
+    def __init__(self, plan: _Optional[_Union[_records_pb2.QueryPlan, _Mapping]] = ...) -> None: ...

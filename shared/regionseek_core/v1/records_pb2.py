@@ -17,7 +17,7 @@ from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
 from regionseek_core.v1 import search_pb2 as regionseek_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bregionseek/v1/records.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1aregionseek/v1/search.proto\"3\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"}\n\x06\x41rrays\x12/\n\x05named\x18\x01 \x03(\x0b\x32 .regionseek.v1.Arrays.NamedEntry\x1a\x42\n\nNamedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Array:\x02\x38\x01\"R\n\x06\x43\x61ller\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12&\n\x05where\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x10\n\x08unlogged\x18\x03 \x01(\x08\"e\n\x05Query\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12&\n\x07vectors\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12&\n\x07regions\x18\x03 \x03(\x0b\x32\x15.regionseek.v1.Region\"\x88\x01\n\rStoredSession\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12#\n\x05query\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Query\x12$\n\x06rounds\x18\x03 \x03(\x0b\x32\x14.regionseek.v1.Round\"e\n\x06Target\x12\x0e\n\x06method\x18\x01 \x01(\t\x12%\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12$\n\x05hints\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arraysb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bregionseek/v1/records.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1aregionseek/v1/search.proto\"3\n\x05\x41rray\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"}\n\x06\x41rrays\x12/\n\x05named\x18\x01 \x03(\x0b\x32 .regionseek.v1.Arrays.NamedEntry\x1a\x42\n\nNamedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.regionseek.v1.Array:\x02\x38\x01\"R\n\x06\x43\x61ller\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12&\n\x05where\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x10\n\x08unlogged\x18\x03 \x01(\x08\"\x82\x01\n\x0c\x45mbeddedPart\x12\x0e\n\x06source\x18\x01 \x01(\t\x12(\n\tembedding\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12&\n\x07regions\x18\x03 \x03(\x0b\x32\x15.regionseek.v1.Region\x12\x10\n\x08unwanted\x18\x04 \x01(\x08\"u\n\x0fStoredJudgement\x12\x0f\n\x07picture\x18\x01 \x01(\t\x12\x10\n\x08relevant\x18\x02 \x01(\x08\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.regionseek.v1.Box\x12\x13\n\x06region\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\t\n\x07_region\"A\n\x0bStoredRound\x12\x32\n\njudgements\x18\x01 \x03(\x0b\x32\x1e.regionseek.v1.StoredJudgement\"f\n\nServedHits\x12\r\n\x05\x62\x61sis\x18\x01 \x01(\t\x12\x10\n\x08pictures\x18\x02 \x03(\t\x12&\n\x07ranking\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12\x0f\n\x07weights\x18\x04 \x03(\x02\"\xc7\x02\n\rStoredSession\x12,\n\x06search\x18\x01 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12*\n\x05parts\x18\x02 \x03(\x0b\x32\x1b.regionseek.v1.EmbeddedPart\x12*\n\x06rounds\x18\x03 \x03(\x0b\x32\x1a.regionseek.v1.StoredRound\x12\x0f\n\x07\x65xample\x18\x04 \x01(\t\x12\x0f\n\x07profile\x18\x05 \x01(\t\x12\x17\n\x0fprofile_version\x18\x06 \x01(\t\x12\r\n\x05\x65\x64its\x18\x07 \x01(\x05\x12\x13\n\x0brequest_ids\x18\x08 \x03(\t\x12)\n\x06served\x18\t \x01(\x0b\x32\x19.regionseek.v1.ServedHits\x12&\n\x05scope\x18\n \x01(\x0b\x32\x17.google.protobuf.Struct\"i\n\tQueryPlan\x12\x0f\n\x07scoring\x18\x01 \x01(\t\x12%\n\x06\x61rrays\x18\x02 \x01(\x0b\x32\x15.regionseek.v1.Arrays\x12$\n\x05hints\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arraysb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ARRAYS_NAMEDENTRY']._serialized_end=310
   _globals['_CALLER']._serialized_start=312
   _globals['_CALLER']._serialized_end=394
-  _globals['_QUERY']._serialized_start=396
-  _globals['_QUERY']._serialized_end=497
-  _globals['_STOREDSESSION']._serialized_start=500
-  _globals['_STOREDSESSION']._serialized_end=636
-  _globals['_TARGET']._serialized_start=638
-  _globals['_TARGET']._serialized_end=739
+  _globals['_EMBEDDEDPART']._serialized_start=397
+  _globals['_EMBEDDEDPART']._serialized_end=527
+  _globals['_STOREDJUDGEMENT']._serialized_start=529
+  _globals['_STOREDJUDGEMENT']._serialized_end=646
+  _globals['_STOREDROUND']._serialized_start=648
+  _globals['_STOREDROUND']._serialized_end=713
+  _globals['_SERVEDHITS']._serialized_start=715
+  _globals['_SERVEDHITS']._serialized_end=817
+  _globals['_STOREDSESSION']._serialized_start=820
+  _globals['_STOREDSESSION']._serialized_end=1147
+  _globals['_QUERYPLAN']._serialized_start=1149
+  _globals['_QUERYPLAN']._serialized_end=1254
 # @@protoc_insertion_point(module_scope)

@@ -9,11 +9,13 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SearchRequest(_message.Message):
-    __slots__ = ("collection", "image", "image_id", "text", "boxes", "unwanted", "where", "limit", "offset", "method", "exhaustive")
+    __slots__ = ("collection", "image", "image_id", "text", "texts", "unwanted_texts", "boxes", "unwanted", "where", "limit", "offset", "method", "exhaustive", "min_confidence", "group_by", "per_group", "copies")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     IMAGE_ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    UNWANTED_TEXTS_FIELD_NUMBER: _ClassVar[int]
     BOXES_FIELD_NUMBER: _ClassVar[int]
     UNWANTED_FIELD_NUMBER: _ClassVar[int]
     WHERE_FIELD_NUMBER: _ClassVar[int]
@@ -21,10 +23,16 @@ class SearchRequest(_message.Message):
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     EXHAUSTIVE_FIELD_NUMBER: _ClassVar[int]
+    MIN_CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    GROUP_BY_FIELD_NUMBER: _ClassVar[int]
+    PER_GROUP_FIELD_NUMBER: _ClassVar[int]
+    COPIES_FIELD_NUMBER: _ClassVar[int]
     collection: str
     image: bytes
     image_id: str
     text: str
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    unwanted_texts: _containers.RepeatedScalarFieldContainer[str]
     boxes: _containers.RepeatedCompositeFieldContainer[_images_pb2.Box]
     unwanted: _containers.RepeatedCompositeFieldContainer[_images_pb2.Box]
     where: _struct_pb2.Struct
@@ -32,7 +40,11 @@ class SearchRequest(_message.Message):
     offset: int
     method: str
     exhaustive: bool
-    def __init__(self, collection: _Optional[str] = ..., image: _Optional[bytes] = ..., image_id: _Optional[str] = ..., text: _Optional[str] = ..., boxes: _Optional[_Iterable[_Union[_images_pb2.Box, _Mapping]]] = ..., unwanted: _Optional[_Iterable[_Union[_images_pb2.Box, _Mapping]]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., method: _Optional[str] = ..., exhaustive: _Optional[bool] = ...) -> None: ...
+    min_confidence: float
+    group_by: str
+    per_group: int
+    copies: bool
+    def __init__(self, collection: _Optional[str] = ..., image: _Optional[bytes] = ..., image_id: _Optional[str] = ..., text: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., unwanted_texts: _Optional[_Iterable[str]] = ..., boxes: _Optional[_Iterable[_Union[_images_pb2.Box, _Mapping]]] = ..., unwanted: _Optional[_Iterable[_Union[_images_pb2.Box, _Mapping]]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., method: _Optional[str] = ..., exhaustive: _Optional[bool] = ..., min_confidence: _Optional[float] = ..., group_by: _Optional[str] = ..., per_group: _Optional[int] = ..., copies: _Optional[bool] = ...) -> None: ...
 
 class Match(_message.Message):
     __slots__ = ("box", "score", "part", "region")
@@ -47,7 +59,7 @@ class Match(_message.Message):
     def __init__(self, box: _Optional[_Union[_images_pb2.Box, _Mapping]] = ..., score: _Optional[float] = ..., part: _Optional[int] = ..., region: _Optional[int] = ...) -> None: ...
 
 class Hit(_message.Message):
-    __slots__ = ("id", "score", "metadata", "width", "height", "matches", "revision")
+    __slots__ = ("id", "score", "metadata", "width", "height", "matches", "revision", "confidence", "verified")
     ID_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +67,8 @@ class Hit(_message.Message):
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     MATCHES_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    VERIFIED_FIELD_NUMBER: _ClassVar[int]
     id: str
     score: float
     metadata: _struct_pb2.Struct
@@ -62,7 +76,9 @@ class Hit(_message.Message):
     height: int
     matches: _containers.RepeatedCompositeFieldContainer[Match]
     revision: str
-    def __init__(self, id: _Optional[str] = ..., score: _Optional[float] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., matches: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., revision: _Optional[str] = ...) -> None: ...
+    confidence: float
+    verified: bool
+    def __init__(self, id: _Optional[str] = ..., score: _Optional[float] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., matches: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., revision: _Optional[str] = ..., confidence: _Optional[float] = ..., verified: _Optional[bool] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("hits", "regions")
@@ -105,14 +121,16 @@ class DescribeImageResponse(_message.Message):
     def __init__(self, regions: _Optional[_Iterable[_Union[_images_pb2.Region, _Mapping]]] = ..., preview: _Optional[bytes] = ...) -> None: ...
 
 class Judgement(_message.Message):
-    __slots__ = ("id", "relevant", "box")
+    __slots__ = ("id", "relevant", "box", "region")
     ID_FIELD_NUMBER: _ClassVar[int]
     RELEVANT_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
     id: str
     relevant: bool
     box: _images_pb2.Box
-    def __init__(self, id: _Optional[str] = ..., relevant: _Optional[bool] = ..., box: _Optional[_Union[_images_pb2.Box, _Mapping]] = ...) -> None: ...
+    region: int
+    def __init__(self, id: _Optional[str] = ..., relevant: _Optional[bool] = ..., box: _Optional[_Union[_images_pb2.Box, _Mapping]] = ..., region: _Optional[int] = ...) -> None: ...
 
 class Round(_message.Message):
     __slots__ = ("judgements",)
@@ -141,12 +159,14 @@ class Session(_message.Message):
     def __init__(self, id: _Optional[str] = ..., search: _Optional[_Union[SearchRequest, _Mapping]] = ..., rounds: _Optional[_Iterable[_Union[Round, _Mapping]]] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., suggestions: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., regions: _Optional[_Iterable[_Union[_images_pb2.Region, _Mapping]]] = ..., finished: _Optional[bool] = ..., tag: _Optional[str] = ...) -> None: ...
 
 class SessionRequest(_message.Message):
-    __slots__ = ("collection", "session_id")
+    __slots__ = ("collection", "session_id", "request_id")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     collection: str
     session_id: str
-    def __init__(self, collection: _Optional[str] = ..., session_id: _Optional[str] = ...) -> None: ...
+    request_id: str
+    def __init__(self, collection: _Optional[str] = ..., session_id: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class GetSessionRequest(_message.Message):
     __slots__ = ("collection", "session_id", "limit", "offset", "unless_tag")
@@ -163,14 +183,16 @@ class GetSessionRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., session_id: _Optional[str] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., unless_tag: _Optional[str] = ...) -> None: ...
 
 class GiveFeedbackRequest(_message.Message):
-    __slots__ = ("collection", "session_id", "judgements")
+    __slots__ = ("collection", "session_id", "judgements", "request_id")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     JUDGEMENTS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     collection: str
     session_id: str
     judgements: _containers.RepeatedCompositeFieldContainer[Judgement]
-    def __init__(self, collection: _Optional[str] = ..., session_id: _Optional[str] = ..., judgements: _Optional[_Iterable[_Union[Judgement, _Mapping]]] = ...) -> None: ...
+    request_id: str
+    def __init__(self, collection: _Optional[str] = ..., session_id: _Optional[str] = ..., judgements: _Optional[_Iterable[_Union[Judgement, _Mapping]]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class FinishSessionRequest(_message.Message):
     __slots__ = ("collection", "session_id", "forget")

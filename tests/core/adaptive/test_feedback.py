@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regionseek_core.methods.adaptive.method import ADAPTIVE
+from regionseek_core.methods.adaptive import scorer
 from tests.core.adaptive.world import CAR, CAT, DOG, RARE, TREE, World
 
 QUERY = [TREE, DOG, CAT]
@@ -11,11 +11,11 @@ QUERY = [TREE, DOG, CAT]
 
 @pytest.mark.parametrize("thing", [DOG, CAT])
 def test_one_page_of_feedback_picks_the_wanted_region(world, thing):
-    target = world.target(QUERY, "whole", world.verdicts(QUERY, thing))
-    hits = world.nearest(target, 50).keys
-    found = ADAPTIVE.explain(target.arrays, world.stored, hits)
+    plan = world.plan(QUERY, "whole", world.verdicts(QUERY, thing))
+    hits = world.nearest(plan, 50).keys
+    found = scorer.explain(plan.arrays, world.stored, hits)
     assert world.things[hits, found.region].tolist() == [thing] * 50
-    assert QUERY[target.weights.argmax()] == QUERY[found.part[0]] == thing
+    assert QUERY[plan.weights.argmax()] == QUERY[found.part[0]] == thing
 
 
 def test_a_few_wrong_judgements_do_no_harm(world):
@@ -65,7 +65,7 @@ def test_one_judgement_helps_in_a_collection_of_eight():
 @settings(deadline=None)
 def test_judging_every_image_still_gives_one_finite_target(verdicts, kind):
     world = World(len(verdicts), codebook=False)
-    first, second = (world.target(QUERY, kind, list(enumerate(verdicts))) for _ in range(2))
-    assert np.isfinite(ADAPTIVE.score(first.arrays, world.stored, np.arange(len(verdicts)))).all()
+    first, second = (world.plan(QUERY, kind, list(enumerate(verdicts))) for _ in range(2))
+    assert np.isfinite(scorer.score(first.arrays, world.stored, np.arange(len(verdicts)))).all()
     assert first.weights.sum() == pytest.approx(1)
     assert all(np.array_equal(first.arrays[name], second.arrays[name]) for name in first.arrays)

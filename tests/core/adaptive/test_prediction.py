@@ -4,22 +4,31 @@ import pytest
 from regionseek_core.methods.adaptive.method import ADAPTIVE
 from regionseek_core.methods.method import Neighbours
 from tests.core.adaptive.world import CAR, CAT, DOG, TREE, World
+from tests.core.planning import context_for
 
 PREDICTOR = ADAPTIVE.predictor
 
 
+def record_of(world, query):
+    return PREDICTOR.record(query, context_for("adaptive", query, world))
+
+
+def trace_of(world, query):
+    return PREDICTOR.trace(query, context_for("adaptive", query, world))
+
+
 def finished(world, thing):
     query = [thing, 10]
-    return PREDICTOR.record(world.inquiry(query, "whole", world.verdicts(query, thing)), world)
+    return record_of(world, world.query(query, "whole", world.verdicts(query, thing)))
 
 
 def predict(world, records, *asked):
-    log = PREDICTOR.prepare(records, world.space)
-    return PREDICTOR.predict(log, PREDICTOR.trace(world.inquiry(*asked), world))
+    log = PREDICTOR.prepare(records, world.projection)
+    return PREDICTOR.predict(log, trace_of(world, world.query(*asked)))
 
 
 def suggested(world, prediction, limit=20):
-    return world.nearest(prediction.target, limit).keys
+    return world.nearest(prediction.plan, limit).keys
 
 
 def test_the_first_page_follows_the_session_that_fits(world):
@@ -45,19 +54,19 @@ def test_the_first_suggestions_lean_towards_what_the_hits_do_not_show(world, mon
     with monkeypatch.context() as patched:
         patched.setattr(world, "nearest", lambda *_: Neighbours(dogs, np.zeros(20), world.table.take(dogs)))
         prediction = predict(world, records, query, "whole")
-    assert prediction.target.weights[2] > 2 * prediction.target.weights[0]
+    assert prediction.plan.weights[2] > 2 * prediction.plan.weights[0]
     assert world.shows(CAT, suggested(world, prediction, limit=60)).all()
 
 
 def test_a_session_without_two_relevant_images_teaches_nothing(world):
-    assert PREDICTOR.record(world.inquiry([DOG], "whole", [(5, True), (6, False)]), world) is None
+    assert record_of(world, world.query([DOG], "whole", [(5, True), (6, False)])) is None
 
 
 def test_careless_sessions_do_not_spoil_the_log(world):
     records, random = [finished(world, CAT) for _ in range(3)], np.random.default_rng(0)
     for _ in range(3):
         verdicts = [(key, random.random() < 0.5) for key in world.best([10, 11, CAT], "whole", limit=40)]
-        records.append(PREDICTOR.record(world.inquiry([10, 11, CAT], "whole", verdicts), world))
+        records.append(record_of(world, world.query([10, 11, CAT], "whole", verdicts)))
     prediction = predict(world, [record for record in records if record], [TREE, DOG, CAT], "whole")
     assert world.shows(CAT, suggested(world, prediction)).all()
 

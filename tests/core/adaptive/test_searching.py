@@ -3,20 +3,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from regionseek_core.methods.adaptive import scorer
 from regionseek_core.methods.adaptive.matching import best_products
-from regionseek_core.methods.adaptive.method import ADAPTIVE
 from tests.core.adaptive.world import CAT, DOG, RARE, TREE, World, image
 
 
 def test_a_box_finds_its_thing_and_points_at_it(world):
     hits = world.best([DOG], "boxes", limit=50)
-    found = ADAPTIVE.explain(world.target([DOG], "boxes").arrays, world.stored, hits)
+    found = scorer.explain(world.plan([DOG], "boxes").arrays, world.stored, hits)
     assert world.things[hits[found.position], found.region].tolist() == [DOG] * 50
 
 
 def test_two_boxes_find_images_with_both_and_say_which_is_which(world):
     hits = world.best([DOG, CAT], "boxes")
-    found = ADAPTIVE.explain(world.target([DOG, CAT], "boxes").arrays, world.stored, hits)
+    found = scorer.explain(world.plan([DOG, CAT], "boxes").arrays, world.stored, hits)
     assert found.part.tolist() == [0, 1] * 10
     assert world.things[hits[found.position], found.region].tolist() == [DOG, CAT] * 10
 
@@ -38,21 +38,24 @@ def test_a_copy_of_the_query_comes_first(world):
 
 @pytest.mark.parametrize(("things", "kind"), [([DOG], "boxes"), ([DOG, CAT, TREE], "whole")])
 def test_the_probes_lead_to_the_best_images(world, things, kind):
-    target, table, reached = world.target(things, kind), world.table, set()
+    plan, table, reached = world.plan(things, kind), world.table, set()
     owners = np.repeat(np.arange(table.rows), np.diff(table.starts))
-    for probes, vectors, keys in ((target.probes, table.regions, owners), (target.scene_probes, table.scenes, None)):
+    for probes, vectors, keys in (
+        (plan.probes, table.regions, owners),
+        (plan.global_probes, table.global_embeddings, None),
+    ):
         for probe in () if probes is None else probes:
             places = np.argsort(-(vectors @ probe))[:40]
             reached |= set(places if keys is None else keys[places])
-    assert set(world.nearest(target, 10).keys) <= reached
+    assert set(world.nearest(plan, 10).keys) <= reached
 
 
 @given(st.lists(st.integers(0, 599), min_size=1, max_size=30), st.sampled_from(["whole", "boxes"]))
 @settings(deadline=None, max_examples=25)
 def test_a_score_depends_on_its_row_alone(world, rows, kind):
-    arrays = world.target([DOG, CAT], kind, unwanted=[TREE]).arrays
-    every = ADAPTIVE.score(arrays, world.stored, np.arange(600))
-    assert ADAPTIVE.score(arrays, world.stored, np.array(rows)).tolist() == every[rows].tolist()
+    arrays = world.plan([DOG, CAT], kind, unwanted=[TREE]).arrays
+    every = scorer.score(arrays, world.stored, np.arange(600))
+    assert scorer.score(arrays, world.stored, np.array(rows)).tolist() == every[rows].tolist()
 
 
 def test_the_kernel_agrees_with_plain_numpy(world):

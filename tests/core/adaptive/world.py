@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from regionseek_core.codebook.space import Space, unit
+from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import Features, FeatureTable
-from regionseek_core.methods.adaptive.method import ADAPTIVE
-from regionseek_core.methods.method import Inquiry, Judgement, Neighbours
+from regionseek_core.methods.adaptive import scorer
+from regionseek_core.methods.method import Neighbours
+from regionseek_core.methods.query import Judgement
+from regionseek_core.vectors import unit
+from tests.core.planning import fitted, plan_for, query_of
 
 WIDTH, COMMON = 64, 16
 DOG, CAT, TREE, CAR, RARE = 0, 1, 2, 3, COMMON
@@ -28,35 +31,35 @@ class World:
         self.things[:3, 1] = RARE
         self.images = [image(things, seed) for seed, things in enumerate(self.things, 1)]
         raw = FeatureTable.of(self.images)
-        self.space, self.codebook = Space.fit(raw, dimensions) if codebook else Space(), codebook
-        self.stored = self.table = self.space.project_table(raw)
+        self.projection, self.codebook = fitted(raw, dimensions) if codebook else Projection(), codebook
+        self.stored = self.table = self.projection.project_table(raw)
         if codebook:
             scenes, regions = (np.rint(127 * part).astype(np.int8) for part in self.table[:2])
-            self.stored = self.table._replace(scenes=scenes, regions=regions, scale=1 / 127)
+            self.stored = self.table._replace(global_embeddings=scenes, regions=regions, scale=1 / 127)
         self.hidden = []
 
-    def background(self):
+    def negatives(self):
         return self.table.take(np.arange(256)) if self.codebook else None
 
-    def nearest(self, target, limit):
-        scores = ADAPTIVE.score(target.arrays, self.stored, np.arange(self.table.rows))
+    def nearest(self, plan, limit):
+        scores = scorer.score(plan.arrays, self.stored, np.arange(self.table.rows))
         keys = np.argsort(-scores)
         keys = keys[~np.isin(keys, self.hidden)][:limit]
         return Neighbours(keys, scores[keys], self.table.take(keys)) if len(keys) else None
 
-    def inquiry(self, query, kind, verdicts=(), unwanted=None):
+    def query(self, query, kind, verdicts=(), unwanted=None):
         """The query is a list of things or an image. A verdict is (image, relevant) or (image, relevant, region)."""
         self.hidden = [key for key, *_ in verdicts]
         judged = [Judgement(self.table.row(key), *rest) for key, *rest in verdicts]
-        unwanted = None if unwanted is None else self.space.project_regions(image(unwanted).regions)
-        features = self.space.project(query if isinstance(query, Features) else image(query))
-        return Inquiry(features, kind, unwanted, [judged] if judged else [])
+        unwanted = None if unwanted is None else self.projection.project_regions(image(unwanted).regions)
+        features = self.projection.project(query if isinstance(query, Features) else image(query))
+        return query_of(features, kind, unwanted, [judged] if judged else [])
 
-    def target(self, *asked, **more):
-        return ADAPTIVE.target(self.inquiry(*asked, **more), self)
+    def plan(self, *asked, **more):
+        return plan_for("adaptive", self.query(*asked, **more), self)
 
     def best(self, *asked, limit=10, **more):
-        return self.nearest(self.target(*asked, **more), limit).keys
+        return self.nearest(self.plan(*asked, **more), limit).keys
 
     def shows(self, thing, keys=slice(None)):
         return (self.things[keys] == thing).any(axis=-1)

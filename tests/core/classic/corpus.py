@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from regionseek_core.codebook.space import Space, unit
+from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import Features, FeatureTable
 from regionseek_core.methods.classic.methods import CLASSIC_METHODS
 from regionseek_core.methods.method import Neighbours
+from regionseek_core.methods.registry import SCORINGS
+from regionseek_core.vectors import unit
 
 METHODS = {method.name: method for method in CLASSIC_METHODS}
 
@@ -24,29 +26,29 @@ def deep_image(random, dimensions=128, around=0):
     return Features(vectors[0], vectors[1:], random.uniform(0.01, 0.6, count).astype(np.float32))
 
 
-def scores(target, table):
-    return METHODS[target.method].score(target.arrays, table, np.arange(table.rows))
+def scores(plan, table):
+    return SCORINGS[plan.scoring].score(plan.arrays, table, np.arange(table.rows))
 
 
 class MemoryCorpus:
-    space = Space()
+    projection = Projection()
 
     def __init__(self, images):
         self.table = FeatureTable.of(images)
         self.hidden = []
 
-    def background(self):
+    def negatives(self):
         return None
 
-    def ranking(self, target):
+    def ranking(self, plan):
         keys = np.arange(self.table.rows)
-        listed = np.isin(keys, [] if target.shortlist is None else target.shortlist)
-        order = np.lexsort((-scores(target, self.table), ~listed))
+        listed = np.isin(keys, [] if plan.shortlist is None else plan.shortlist)
+        order = np.lexsort((-scores(plan, self.table), ~listed))
         return order[~np.isin(order, self.hidden)]
 
-    def nearest(self, target, limit):
-        keys = self.ranking(target)[:limit]
-        return Neighbours(keys, scores(target, self.table)[keys], self.table.take(keys)) if len(keys) else None
+    def nearest(self, plan, limit):
+        keys = self.ranking(plan)[:limit]
+        return Neighbours(keys, scores(plan, self.table)[keys], self.table.take(keys)) if len(keys) else None
 
     def term_frequencies(self):
-        return self.table.rows, np.trim_zeros((self.table.scenes > 0).sum(axis=0), "b")
+        return self.table.rows, np.trim_zeros((self.table.global_embeddings > 0).sum(axis=0), "b")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from skimage import color, feature, measure
 
-from regionseek_core.profiles.classic import dictionary, drm_basis, drm_regions, firm_regions, lohr, wavseg
-from regionseek_core.profiles.classic.components import large_components
+from regionseek_core.fields.classic import dictionary, drm_basis, drm_regions, firm_regions, lohr, wavseg
+from regionseek_core.fields.classic.components import large_components
 
 
 @pytest.fixture
@@ -132,7 +132,7 @@ def test_lohr_has_fifteen_colours(random):
 def test_lohr_counts_patches_of_like_colour_and_size_as_one_term_and_drops_specks():
     pixels = np.zeros((128, 192, 3), np.uint8)
     pixels[10:35, 10:35] = pixels[10:38, 60:88] = pixels[60:120, 10:70] = pixels[100:104, 150:154] = 255
-    features = lohr.IrurfAnalysis(pixels).description().features
+    features = lohr.IrurfAnalysis(pixels).segment().features
     whites = features.regions[features.regions[:, 0] == 2]
     assert whites[:, 1].tolist() == [3, 1, 1]  # 13.7%, 2.8% and 2.2% of the picture, once blurred
-    assert features.scene[dictionary.terms_of(whites)].tolist() == [1, 2, 2]
+    assert features.global_embedding[dictionary.terms_of(whites)].tolist() == [1, 2, 2]

@@ -4,73 +4,75 @@ import numpy as np
 import pytest
 
 from regionseek_core.features import Features, FeatureTable
+from regionseek_core.fields.classic import dictionary
 from regionseek_core.methods.classic import baselines, featureboost, irurf
 from regionseek_core.methods.classic.integrated import Matcher
-from regionseek_core.methods.method import Inquiry, Judgement
-from regionseek_core.profiles.classic import dictionary
-from tests.core.classic.corpus import METHODS, MemoryCorpus, image, scores
+from regionseek_core.methods.query import Judgement
+from regionseek_core.methods.registry import SCORINGS
+from tests.core.classic.corpus import MemoryCorpus, image, scores
+from tests.core.planning import plan_for, query_of
 
 QUERY = image([0, 10], [0.6, 0.4])
 
 
-def target_of(method, query, relevant=(), irrelevant=(), corpus=None):
+def plan_of(method, query, relevant=(), irrelevant=(), corpus=None):
     judged = [Judgement(each, True) for each in relevant] + [Judgement(each, False) for each in irrelevant]
-    return METHODS[method].target(Inquiry(query, "whole", rounds=[judged]), corpus or MemoryCorpus([query]))
+    return plan_for(method, query_of(query, "whole", rounds=[judged]), corpus or MemoryCorpus([query]))
 
 
 def test_firm_weighs_regions_by_the_inverse_of_their_distance_in_relevant_images():
     # The first part lies 1 and 3 from its matches, the second 0.5 both times: 1/2 against 2.
-    target = target_of("firm", QUERY, [image([1, 10.5]), image([-3, 9.5])], [image([0, 50])])
-    assert target.arrays["weights"] == pytest.approx([0.4, 1.6])
-    assert target.weights == pytest.approx([0.24 / 0.88, 0.64 / 0.88])
+    plan = plan_of("firm", QUERY, [image([1, 10.5]), image([-3, 9.5])], [image([0, 50])])
+    assert plan.arrays["weights"] == pytest.approx([0.4, 1.6])
+    assert plan.weights == pytest.approx([0.24 / 0.88, 0.64 / 0.88])
 
 
 def test_a_boxed_region_of_a_relevant_image_is_the_only_one_that_counts():
     judged = Judgement(image([1, 8]), True, region=1)
-    target = METHODS["firm"].target(Inquiry(QUERY, "whole", rounds=[[judged]]), MemoryCorpus([QUERY]))
-    assert target.arrays["weights"] == pytest.approx([0.4, 1.6])  # 1/8 against 1/2
+    plan = plan_for("firm", query_of(QUERY, "whole", rounds=[[judged]]), MemoryCorpus([QUERY]))
+    assert plan.arrays["weights"] == pytest.approx([0.4, 1.6])  # 1/8 against 1/2
 
 
 def test_firm_uses_the_six_largest_regions_but_every_box():
     query = image(range(8), np.arange(1, 9) / 36)
-    whole = target_of("firm", query)
+    whole = plan_of("firm", query)
     assert sorted(whole.peers.ravel()) == [2, 3, 4, 5, 6, 7]
     assert whole.weights == pytest.approx(np.array([0, 0, 3, 4, 5, 6, 7, 8]) / 33)
-    assert (METHODS["firm"].target(Inquiry(query, "boxes"), MemoryCorpus([query])).weights > 0).all()
+    assert (plan_for("firm", query_of(query, "boxes"), MemoryCorpus([query])).weights > 0).all()
 
 
 def test_a_small_box_is_matched_with_only_as_much_of_a_hit():
     box, hit = image([0], [0.2]), FeatureTable.of([image([1, 9], [0.25, 0.75])])
-    assert scores(METHODS["irm"].target(Inquiry(box, "boxes"), None), hit) == pytest.approx([1 / (1 + 1)])
+    assert scores(plan_for("irm", query_of(box, "boxes"), None), hit) == pytest.approx([1 / (1 + 1)])
 
 
 def test_drm_matches_every_box_however_many_pairs_one_takes():
     corpus = MemoryCorpus([image([0] * 9 + [50])])
-    target = METHODS["drm"].target(Inquiry(image([0, 10], [0.6, 0.4]), "boxes"), corpus)
-    assert METHODS["drm"].explain(target.arrays, corpus.table, np.array([0])).part.tolist() == [0, 1]
+    plan = plan_for("drm", query_of(image([0, 10], [0.6, 0.4]), "boxes"), corpus)
+    assert SCORINGS[plan.scoring].explain(plan.arrays, corpus.table, np.array([0])).part.tolist() == [0, 1]
 
 
 def test_irm_learns_nothing():
-    assert target_of("irm", QUERY, [image([1, 10.1])]).weights == pytest.approx(QUERY.areas)
+    assert plan_of("irm", QUERY, [image([1, 10.1])]).weights == pytest.approx(QUERY.areas)
 
 
 def test_drm_rewards_and_penalises_the_region_that_matched_best():
-    target = target_of("drm", QUERY, [image([3, 10]), image([9, 20])], [image([0.5, 12])])
-    assert target.weights == pytest.approx([0.6 * 0.5 / 1.2, 0.4 * 1.5**2 / 1.2])
+    plan = plan_of("drm", QUERY, [image([3, 10]), image([9, 20])], [image([0.5, 12])])
+    assert plan.weights == pytest.approx([0.6 * 0.5 / 1.2, 0.4 * 1.5**2 / 1.2])
 
 
 def test_drm_survives_thousands_of_like_judgements():
-    assert target_of("drm", QUERY, [image([10])] * 3000).weights == pytest.approx([0, 1])
+    assert plan_of("drm", QUERY, [image([10])] * 3000).weights == pytest.approx([0, 1])
 
 
 def test_drm_shortlists_the_200_nearest_scenes():
     corpus = MemoryCorpus([image([0], scene=[300 - row]) for row in range(300)])
-    assert sorted(target_of("drm", image([0]), corpus=corpus).shortlist) == list(range(100, 300))
+    assert sorted(plan_of("drm", image([0]), corpus=corpus).shortlist) == list(range(100, 300))
 
 
 def test_regions_are_matched_by_what_precedes_the_basis():
     query, other = image([[0, 0, 0]], scene=[0]), image([[3, 4, 99]], scene=[99])
-    assert scores(target_of("drm", query), FeatureTable.of([other])) == pytest.approx([1 / (1 + 5)])
+    assert scores(plan_of("drm", query), FeatureTable.of([other])) == pytest.approx([1 / (1 + 5)])
 
 
 def test_best_cuts_agree_with_trying_every_threshold():
@@ -106,15 +108,15 @@ def test_drm_finds_the_few_features_that_the_user_cares_about():
     vectors[..., :10] = 0.05 * vectors[..., :10] + np.where(wanted, 0, 0.3)[:, None, None]
     pictures = [image(regions) for regions in vectors]
     unseen = MemoryCorpus(pictures[30:])
-    before = target_of("drm", pictures[0], corpus=unseen)
-    after = target_of("drm", pictures[0], pictures[3:30:3], pictures[1:30:3], unseen)
+    before = plan_of("drm", pictures[0], corpus=unseen)
+    after = plan_of("drm", pictures[0], pictures[3:30:3], pictures[1:30:3], unseen)
     assert wanted[30:][unseen.ranking(before)[:30]].mean() < 0.7
     assert wanted[30:][unseen.ranking(after)[:30]].all()
 
 
 def test_srm_lets_every_part_take_its_nearest_region_whatever_the_areas():
     table = FeatureTable.of([image([4, 30], [0.01, 0.99])])
-    assert scores(target_of("srm", QUERY), table) == pytest.approx([1 / (1 + (4 + 6) / 2)])
+    assert scores(plan_of("srm", QUERY), table) == pytest.approx([1 / (1 + (4 + 6) / 2)])
 
 
 def test_features_are_reweighted_by_the_inverse_of_their_deviation():
@@ -126,8 +128,8 @@ def test_features_are_reweighted_by_the_inverse_of_their_deviation():
 @pytest.mark.parametrize("method", ["global", "srm"])
 def test_the_baselines_come_to_prefer_the_feature_on_which_relevant_images_agree(method):
     query, corpus = image([[0, 0]]), MemoryCorpus([image([[2, 0]]), image([[0, 3]])])
-    assert corpus.ranking(target_of(method, query)).tolist() == [0, 1]
-    assert corpus.ranking(target_of(method, query, [image([[0.1, 5]])])).tolist() == [1, 0]
+    assert corpus.ranking(plan_of(method, query)).tolist() == [0, 1]
+    assert corpus.ranking(plan_of(method, query, [image([[0.1, 5]])])).tolist() == [1, 0]
 
 
 def document(*terms):
@@ -141,9 +143,9 @@ DOCUMENTS = [document(0, 0, 1), document(0, 1, 7), document(0), document(0)]
 
 def test_irurf_ranks_by_the_cosine_of_tf_idf():
     corpus = MemoryCorpus(DOCUMENTS)
-    target = target_of("irurf", document(1, 7, 7), corpus=corpus)  # (0, 2, 6) against (2, 2, 0) and (1, 2, 3)
-    assert scores(target, corpus.table) == pytest.approx([4 / (40 * 8) ** 0.5, 22 / (40 * 14) ** 0.5, 0, 0])
-    matches = irurf.explain(target.arrays, corpus.table, np.array([2, 1]))
+    plan = plan_of("irurf", document(1, 7, 7), corpus=corpus)  # (0, 2, 6) against (2, 2, 0) and (1, 2, 3)
+    assert scores(plan, corpus.table) == pytest.approx([4 / (40 * 8) ** 0.5, 22 / (40 * 14) ** 0.5, 0, 0])
+    matches = irurf.explain(plan.arrays, corpus.table, np.array([2, 1]))
     assert (matches.position.tolist(), matches.part.tolist(), matches.region.tolist()) == ([1, 1], [0, 1], [1, 2])
     assert matches.score.sum() == pytest.approx(22 / (40 * 14) ** 0.5)
 
@@ -154,14 +156,14 @@ def test_idf_follows_the_collection_and_treats_an_unseen_term_as_the_rarest():
 
 
 def test_rocchio_moves_the_query_and_the_terms_that_are_looked_up():
-    target = target_of("irurf", document(1), DOCUMENTS[1:3], [document(0, 0, 0)], MemoryCorpus(DOCUMENTS))
+    plan = plan_of("irurf", document(1), DOCUMENTS[1:3], [document(0, 0, 0)], MemoryCorpus(DOCUMENTS))
     # (0, 2, 0) + 4 · (1, 1, 1.5) − 2 · (3, 0, 0)
-    assert target.arrays["vector"][[0, 1, 7]].tolist() == [-2, 6, 6]
-    assert dictionary.terms_of(target.peers).tolist() == [1, 7]
+    assert plan.arrays["vector"][[0, 1, 7]].tolist() == [-2, 6, 6]
+    assert dictionary.terms_of(plan.peers).tolist() == [1, 7]
 
 
 def test_a_query_that_feedback_cancels_scores_zero():
     corpus = MemoryCorpus(DOCUMENTS)
-    target = target_of("irurf", document(0, 0), irrelevant=[document(0)], corpus=corpus)
-    assert scores(target, corpus.table).tolist() == [0, 0, 0, 0]
-    assert target.weights.sum() == pytest.approx(1)
+    plan = plan_of("irurf", document(0, 0), irrelevant=[document(0)], corpus=corpus)
+    assert scores(plan, corpus.table).tolist() == [0, 0, 0, 0]
+    assert plan.weights.sum() == pytest.approx(1)

@@ -8,22 +8,22 @@ from hypothesis import strategies as st
 from regionseek_core import filters
 from regionseek_core.codebook import learning
 from regionseek_core.codebook.codebook import Codebook
-from regionseek_core.codebook.space import unit
-from regionseek_core.features import Features, FeatureTable
+from regionseek_core.features import GLOBAL, REGIONS, Embedding, Features, FeatureTable
 from regionseek_core.index.ranking import merge
-from regionseek_core.index.shard import BULK, Change, Shard
+from regionseek_core.index.shard import BULK, Change, Eligible, Shard
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.metadata import to_struct
-from regionseek_core.methods.method import Inquiry
-from regionseek_core.methods.registry import METHODS
+from regionseek_core.methods.method import Retrieval
 from regionseek_core.profiles.registry import PROFILES
 from regionseek_core.storage.folder_blobs import FolderBlobs
 from regionseek_core.storage.mapped_column import MappedColumn
+from regionseek_core.vectors import unit
 from regionseek_services.indexing import snapshot_parts
+from tests.core.planning import plan_for, query_of
 
 INDEXED = Effort(exact_below=0)
 DEEP, COUNT = PROFILES["dinov2"], 6_000
-THINGS = unit(np.random.default_rng(0).normal(size=(60, 24)) @ np.random.default_rng(1).normal(size=(24, 160)))
+THINGS = unit(np.random.default_rng(0).normal(size=(60, 24)) @ np.random.default_rng(1).normal(size=(24, 384)))
 
 
 def image(seed):
@@ -34,22 +34,31 @@ def image(seed):
     return Features(unit(regions.mean(axis=0)), regions, np.full(len(regions), 1 / len(regions), np.float32))
 
 
+def embedding(seed):
+    features = image(seed)
+    return Embedding({"dinov2": {GLOBAL: features.global_embedding, REGIONS: features.regions}}, features.areas)
+
+
+def search(shard, wanted, limit, where=filters.EVERYTHING, excluded=(), exhaustive=False):
+    return shard.rank(Retrieval(wanted, limit), Eligible(where, excluded, exhaustive))
+
+
 class Unexpanded:
-    def __init__(self, space):
-        self.space = space
+    def __init__(self, projection):
+        self.projection = projection
 
-    def background(self):
+    def negatives(self):
         return None
 
-    def nearest(self, target, limit):
+    def nearest(self, plan, limit):
         return None
 
 
-def target(codebook, seed, parts=1):
-    query = codebook.space.project(image(COUNT + seed))
+def plan(codebook, seed, parts=1):
+    query = codebook.projection.project(image(COUNT + seed))
     if parts:
-        query = Features(query.scene, query.regions[:parts], query.areas[:parts])
-    return METHODS["adaptive"].target(Inquiry(query, "boxes" if parts else "whole"), Unexpanded(codebook.space))
+        query = Features(query.global_embedding, query.regions[:parts], query.areas[:parts])
+    return plan_for("adaptive", query_of(query, "boxes" if parts else "whole"), Unexpanded(codebook.projection))
 
 
 def where(condition):
@@ -58,13 +67,18 @@ def where(condition):
 
 @pytest.fixture(scope="module")
 def changes():
-    return [Change(key, key, {"n": key}, image(key)) for key in range(COUNT)]
+    return [Change(key, key, {"n": key}, embedding(key)) for key in range(COUNT)]
 
 
 @pytest.fixture(scope="module")
 def codebook(changes):
     return learning.learn(
-        DEEP, FeatureTable.of([each.features for each in changes[:2000]]), COUNT, "kmeans", 0, lambda _: None
+        DEEP.shapes,
+        FeatureTable.of([DEEP.features(each.embedding) for each in changes[:2000]]),
+        COUNT,
+        "kmeans",
+        0,
+        lambda _: None,
     )
 
 
@@ -82,25 +96,25 @@ def test_the_index_finds_nearly_what_a_scan_does(shard, codebook, parts, conditi
     shared = 0
     for seed in range(20):
         found, exact = (
-            shard.search(target(codebook, seed, parts), 20, where(condition), exhaustive=e) for e in (False, True)
+            search(shard, plan(codebook, seed, parts), 20, where(condition), exhaustive=e) for e in (False, True)
         )
-        shared += len(set(found["keys"]) & set(exact["keys"]))
+        shared += len(set(found.keys) & set(exact.keys))
     assert shared >= 0.95 * 400
 
 
 @pytest.mark.parametrize("passing", [1, 7, 60, 600, 5999])
 def test_a_filter_never_shortens_the_page(shard, codebook, passing):
-    keys = shard.search(target(codebook, 0), 50, where({"n": {"$lt": passing}}), excluded=[0])
-    assert len(keys.get("keys", [])) == min(50, passing - 1)
-    assert all(0 < key < passing for key in keys.get("keys", []))
+    keys = search(shard, plan(codebook, 0), 50, where({"n": {"$lt": passing}}), excluded=[0])
+    assert len(keys.keys) == min(50, passing - 1)
+    assert all(0 < key < passing for key in keys.keys)
 
 
 def test_a_page_is_full_when_all_the_nearest_are_deleted(codebook, changes):
-    shard, wanted = Shard(DEEP, codebook, effort=INDEXED), target(codebook, 1)
+    shard, wanted = Shard(DEEP, codebook, effort=INDEXED), plan(codebook, 1)
     shard.apply(changes)
-    ranked = shard.search(wanted, COUNT, exhaustive=True)["keys"].tolist()
+    ranked = search(shard, wanted, COUNT, exhaustive=True).keys.tolist()
     shard.apply([Change(key, COUNT + key, {}, None) for key in ranked[:2000]])
-    found = shard.search(wanted, 20)["keys"].tolist()
+    found = search(shard, wanted, 20).keys.tolist()
     assert (len(found), set(found) & set(ranked[:2000])) == (20, set())
 
 
@@ -112,10 +126,10 @@ def test_a_snapshot_restores_the_shard_even_through_a_file(shard, codebook, tmp_
         DEEP, codebook, snapshot_parts.read(blobs, "token", checksums, {BULK: MappedColumn(tmp_path, 1_000)}), INDEXED
     )
     for parts in range(3):
-        search = (target(codebook, 2, parts), 30, where({"n": {"$gt": 100}}))
-        np.testing.assert_equal(restored.search(*search), shard.search(*search))
-    restored.apply([Change(-1, COUNT, {}, image(COUNT + 2))])
-    assert restored.search(target(codebook, 2, 0), 1)["keys"] == [-1]
+        asked = (plan(codebook, 2, parts), 30, where({"n": {"$gt": 100}}))
+        np.testing.assert_equal(search(restored, *asked), search(shard, *asked))
+    restored.apply([Change(-1, COUNT, {}, embedding(COUNT + 2))])
+    assert search(restored, plan(codebook, 2, 0), 1).keys == [-1]
 
 
 @settings(max_examples=40)
@@ -124,7 +138,11 @@ def test_a_snapshot_restores_the_shard_even_through_a_file(shard, codebook, tmp_
     st.integers(1, 3),
 )
 def test_any_changes_leave_shards_that_together_rank_what_remains(batches, count):
-    shards, state, wanted = [Shard(DEEP, Codebook()) for _ in range(count)], {}, target(Codebook(), 0)
+    shards, state, wanted = (
+        [Shard(DEEP, Codebook(DEEP.shapes)) for _ in range(count)],
+        {},
+        plan(Codebook(DEEP.shapes), 0),
+    )
     even = where({"even": True})
     for number, batch in enumerate(batches):
         state |= batch
@@ -132,12 +150,12 @@ def test_any_changes_leave_shards_that_together_rank_what_remains(batches, count
             own = {key: seed for key, seed in batch.items() if key % count == place}
             shard.apply(
                 [
-                    Change(key, number, {"even": seed and not seed % 2}, (seed and image(seed)) or None)
+                    Change(key, number, {"even": seed and not seed % 2}, (seed and embedding(seed)) or None)
                     for key, seed in own.items()
                 ]
             )
         scores = {
             key: (image(seed).regions @ wanted.probes[0]).max() for key, seed in state.items() if seed and not seed % 2
         }
-        ranking = merge([shard.search(wanted, 5, even) for shard in shards], 1, 4)
-        assert list(ranking.get("keys", [])) == sorted(scores, key=lambda key: (-round(scores[key], 5), key))[1:5]
+        ranking = merge([search(shard, wanted, 5, even) for shard in shards], 5).between(1, 5)
+        assert list(ranking.keys) == sorted(scores, key=lambda key: (-round(scores[key], 5), key))[1:5]

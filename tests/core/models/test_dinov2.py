@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from regionseek_core.codebook.space import unit
+from regionseek_core.fields.dinov2 import DINOV2_FIELD, REGIONS
 from regionseek_core.models import dinov2, dinov2_graph
-from regionseek_core.profiles.dinov2 import DINOV2, REGIONS
-from regionseek_core.profiles.profile import ModelOptions
+from regionseek_core.models.options import ModelOptions
+from regionseek_core.vectors import unit
 from regionseek_services.settings import Settings
 from tests.pictures import picture as drawing
 from tools.sample_photos import photo
@@ -20,34 +20,34 @@ PHOTOS = ["astronaut", "chelsea", "coffee", "rocket"]
 
 
 @pytest.fixture(scope="module")
-def describer():
-    return DINOV2.load(OPTIONS)
+def encoder():
+    return DINOV2_FIELD.load(OPTIONS)
 
 
-def test_a_box_around_a_cat_finds_a_small_cat_and_its_place(describer):
+def test_a_box_around_a_cat_finds_a_small_cat_and_its_place(encoder):
     scene = photo("rocket").resize((640, 480))
     scene.paste(photo("chelsea").resize((192, 144)), (32, 288))
-    cat = describer.analyse(photo("chelsea")).query(np.array([[0.1, 0.1, 0.8, 0.9]], np.float32)).features.regions[0]
-    described = describer.analyse(scene).description()
-    place = described.boxes[(described.features.regions @ cat).argmax()]
+    cat = encoder.analyse(photo("chelsea")).query(np.array([[0.1, 0.1, 0.8, 0.9]], np.float32)).features.regions[0]
+    embedded = encoder.analyse(scene).segment()
+    place = embedded.boxes[(embedded.features.regions @ cat).argmax()]
     assert place == pytest.approx([0.05, 0.6, 0.35, 0.9], abs=0.08)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (960, 1), (1, 960), (960, 640)])
-def test_any_flat_picture_is_described(describer, size):
-    analysis = describer.analyse(Image.new("RGB", size, "white"))
-    described, sliver = analysis.description(), analysis.query(np.array([[1 - 1e-9, 0, 1, 1]], np.float32))
-    assert 1 <= len(described.boxes) <= REGIONS
-    assert described.features.areas.sum() == pytest.approx(1)
-    assert (described.boxes[:, :2] < described.boxes[:, 2:]).all()
-    for features in (described.features, sliver.features):
+def test_any_flat_picture_is_described(encoder, size):
+    analysis = encoder.analyse(Image.new("RGB", size, "white"))
+    embedded, sliver = analysis.segment(), analysis.query(np.array([[1 - 1e-9, 0, 1, 1]], np.float32))
+    assert 1 <= len(embedded.boxes) <= REGIONS
+    assert embedded.features.areas.sum() == pytest.approx(1)
+    assert (embedded.boxes[:, :2] < embedded.boxes[:, 2:]).all()
+    for features in (embedded.features, sliver.features):
         assert np.linalg.norm(features.regions, axis=1) == pytest.approx(1, abs=1e-4)
-        assert np.linalg.norm(features.scene) == pytest.approx(1, abs=1e-4)
+        assert np.linalg.norm(features.global_embedding) == pytest.approx(1, abs=1e-4)
 
 
-def test_vectors_do_not_depend_on_what_else_is_running(describer):
+def test_vectors_do_not_depend_on_what_else_is_running(encoder):
     def vectors(name):
-        return describer.analyse(photo(name)).description().features.regions.tobytes()
+        return encoder.analyse(photo(name)).segment().features.regions.tobytes()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(vectors, PHOTOS)) == list(map(vectors, PHOTOS))

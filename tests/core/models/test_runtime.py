@@ -7,8 +7,8 @@ import pytest
 
 from regionseek_core.errors import ModelUnavailable
 from regionseek_core.models.graph import Affine, Graph
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.runtime import Network
-from regionseek_core.profiles.profile import ModelOptions
 
 RANDOM = np.random.default_rng(0)
 LAYER = Affine(RANDOM.standard_normal((8, 64), np.float32), RANDOM.standard_normal(8, np.float32))

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from regionseek_core.profiles.bounds import bounds
-from regionseek_core.profiles.token_regions import cluster, coverage, extents, foreground, patch_grid
+from regionseek_core.fields.bounds import bounds
+from regionseek_core.fields.token_regions import cluster, coverage, extents, foreground, patch_grid
 
 
 @given(st.integers(1, 960), st.integers(1, 960))

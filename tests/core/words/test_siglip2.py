@@ -8,11 +8,12 @@ import pytest
 from PIL import Image
 
 import regionseek
+from regionseek_core.fields.siglip2 import SIGLIP2_FIELD
 from regionseek_core.models import siglip2
 from regionseek_core.models.graph import Affine
+from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.siglip2_graph import TokenScaledGraph
-from regionseek_core.profiles.profile import ModelOptions
-from regionseek_core.profiles.siglip2 import SIGLIP2
+from regionseek_core.profiles.registry import SIGLIP2
 from tests.core.words import tiny
 from tests.pictures import fill, ids, picture
 
@@ -25,8 +26,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def describer(folder):
-    return SIGLIP2.load(ModelOptions(folder / "cache", folder, "cpu"))
+def encoder(folder):
+    return SIGLIP2_FIELD.load(ModelOptions(folder / "cache", folder, "cpu"))
 
 
 @pytest.fixture(scope="module", params=[12, 110], ids=["no codebook", "codebook"])
@@ -36,34 +37,34 @@ def discs(request, folder, tmp_path_factory):
 
 
 def test_the_text_tower_is_built_when_words_are_first_used(folder, tmp_path):
-    describer = SIGLIP2.load(ModelOptions(tmp_path, folder, "cpu"))
-    describer.analyse(Image.new("RGB", (1, 1))).description()
+    encoder = SIGLIP2_FIELD.load(ModelOptions(tmp_path, folder, "cpu"))
+    encoder.analyse(Image.new("RGB", (1, 1))).segment()
     assert not list(tmp_path.glob("*text*.onnx"))
-    describer.describe_text("red")
+    encoder.embed_text("red")
     assert list(tmp_path.glob("*text*.onnx"))
 
 
 def test_a_missing_tokenizer_is_named_and_can_be_supplied_later(folder, tmp_path):
-    describer = SIGLIP2.load(ModelOptions(folder / "cache", folder, "cpu"))
+    encoder = SIGLIP2_FIELD.load(ModelOptions(folder / "cache", folder, "cpu"))
     file = folder / siglip2.TOKENIZER.repository / siglip2.TOKENIZER.name
     kept = file.rename(tmp_path / "kept")
     with pytest.raises(regionseek.ModelUnavailable, match=r"hf download \S+ tokenizer.json"):
-        describer.describe_text("red")
+        encoder.embed_text("red")
     kept.rename(file)
-    assert np.linalg.norm(describer.describe_text("red").scene) == pytest.approx(1)
+    assert np.linalg.norm(encoder.embed_text("red")) == pytest.approx(1)
 
 
-def test_case_spacing_and_words_past_the_limit_do_not_count(describer):
+def test_case_spacing_and_words_past_the_limit_do_not_count(encoder):
     def same(one, other):
-        return np.array_equal(describer.describe_text(one).scene, describer.describe_text(other).scene)
+        return np.array_equal(encoder.embed_text(one), encoder.embed_text(other))
 
     assert same(" Red\n DISC ", "red disc")
     assert same("red " * 63 + "blue disc", "red " * 63)
     assert not same("red " * 62 + "blue", "red " * 63)
 
 
-def test_a_box_does_not_depend_on_the_boxes_beside_it(describer):
-    analysis = describer.analyse(Image.open(BytesIO(picture())))
+def test_a_box_does_not_depend_on_the_boxes_beside_it(encoder):
+    analysis = encoder.analyse(Image.open(BytesIO(picture())))
     boxes = np.array([[0.1, 0.1, 0.5, 0.6], [0.5, 0.5, 1, 1], [1, 0, 1, 1]], np.float32)
     together = analysis.query(boxes).features.regions
     assert together[0] == pytest.approx(analysis.query(boxes[:1]).features.regions[0], abs=1e-5)
@@ -116,6 +117,6 @@ def test_every_method_takes_pictures_boxes_and_words(discs, method):
 
 
 def test_a_profile_without_text_says_which_has_it(embedded, name):
-    with pytest.raises(regionseek.InvalidArgument, match="profile 'siglip2'"):
+    with pytest.raises(regionseek.InvalidArgument, match="profile 'hybrid' or 'siglip2'"):
         embedded.create_collection(name, "classic-firm").search(text="a dog")
     embedded.delete_collection(name)

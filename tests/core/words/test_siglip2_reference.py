@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from regionseek_core.codebook.space import unit
+from regionseek_core.fields.siglip2 import SIGLIP2_FIELD
 from regionseek_core.models import siglip2, siglip2_graph
-from regionseek_core.profiles.profile import ModelOptions
-from regionseek_core.profiles.siglip2 import SIGLIP2
+from regionseek_core.models.options import ModelOptions
+from regionseek_core.vectors import unit
 from regionseek_services.settings import Settings
 from tools.sample_photos import photo
 
@@ -36,10 +36,10 @@ def expected():
 
 
 def cosines(options, expected):
-    describer, box = SIGLIP2.load(options), np.array([[0, 0, 1, 1]], np.float32)
-    images = [describer.analyse(photo(name)).query(box).features for name in PHOTOS]
-    found = [[each.scene for each in images], [each.regions[0] for each in images]]
-    found.append([describer.describe_text(text).scene for text in TEXTS])
+    encoder, box = SIGLIP2_FIELD.load(options), np.array([[0, 0, 1, 1]], np.float32)
+    images = [encoder.analyse(photo(name)).query(box).features for name in PHOTOS]
+    found = [[each.global_embedding for each in images], [each.regions[0] for each in images]]
+    found.append([encoder.embed_text(text) for text in TEXTS])
     return np.concatenate([(np.array(ours) * theirs).sum(axis=1) for ours, theirs in zip(found, expected, strict=True)])
 
 

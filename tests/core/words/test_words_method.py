@@ -5,10 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regionseek_core.codebook.space import Space, unit
+from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import Features, FeatureTable
-from regionseek_core.methods.method import Inquiry, Judgement, Neighbours
+from regionseek_core.methods.adaptive import scorer
+from regionseek_core.methods.method import Neighbours
+from regionseek_core.methods.query import Judgement
 from regionseek_core.methods.registry import METHODS
+from regionseek_core.vectors import unit
+from tests.core.planning import fitted, plan_for, query_of
 
 ADAPTIVE = METHODS["adaptive"]
 WIDTH, COMMON = 96, 20
@@ -26,28 +30,28 @@ class World:
         noise = random.normal(0, 0.08, (300, 3, WIDTH)).astype(np.float32)
         regions = unit(np.array(THINGS)[self.things] + IMAGE_OFFSET + noise)
         raw = FeatureTable.of([Features(unit(each.sum(0)), each, np.full(3, 1 / 3, np.float32)) for each in regions])
-        self.space, self.codebook = Space.fit(raw, 64, whiten=False) if codebook else Space(), codebook
-        self.table, self.hidden = self.space.project_table(raw), []
+        self.projection, self.codebook = fitted(raw, 64, whiten=False) if codebook else Projection(), codebook
+        self.table, self.hidden = self.projection.project_table(raw), []
 
-    def background(self):
+    def negatives(self):
         return self.table.take(np.arange(256)) if self.codebook else None
 
-    def nearest(self, target, limit):
-        scores = ADAPTIVE.score(target.arrays, self.table, np.arange(self.table.rows))
+    def nearest(self, plan, limit):
+        scores = scorer.score(plan.arrays, self.table, np.arange(self.table.rows))
         keys = np.argsort(-scores)
         keys = keys[~np.isin(keys, self.hidden)][:limit]
         return Neighbours(keys, scores[keys], self.table.take(keys)) if len(keys) else None
 
-    def target(self, things, verdicts=()):
+    def plan(self, things, verdicts=()):
         """A verdict is (image, relevant), or (image, relevant, region)."""
         vector = unit(sum(THINGS[thing] for thing in things) + 1.5 * WORD_OFFSET)
-        query = self.space.project_words(Features(vector, vector[None], np.ones(1, np.float32)))
+        query = self.projection.project_words(Features(vector, vector[None], np.ones(1, np.float32)))
         judged = [Judgement(self.table.row(image), *rest) for image, *rest in verdicts]
         self.hidden = [image for image, *_ in verdicts]
-        return ADAPTIVE.target(Inquiry(query, "text", rounds=[judged] if judged else []), self)
+        return plan_for("adaptive", query_of(query, "text", rounds=[judged] if judged else []), self)
 
     def best(self, things, verdicts=(), limit=15):
-        return self.nearest(self.target(things, verdicts), limit).keys
+        return self.nearest(self.plan(things, verdicts), limit).keys
 
     def holds(self, images, thing):
         return (self.things[images] == thing).any(axis=-1)
@@ -60,7 +64,7 @@ def world(request):
 
 def test_words_find_their_thing_and_point_at_its_region(world):
     hits = world.best([DOG])
-    matches = ADAPTIVE.explain(world.target([DOG]).arrays, world.table, hits)
+    matches = scorer.explain(world.plan([DOG]).arrays, world.table, hits)
     assert world.things[hits[matches.position], matches.region].tolist() == [DOG] * len(hits)
 
 
@@ -94,11 +98,13 @@ def test_a_boxed_judgement_speaks_of_that_region(world):
 
 @given(st.dictionaries(st.integers(0, 299), st.booleans(), max_size=8) | st.just(dict.fromkeys(range(300), True)))
 def test_any_feedback_gives_finite_scores(world, verdicts):
-    target = world.target([DOG], list(verdicts.items()))
-    assert np.isfinite(ADAPTIVE.score(target.arrays, world.table, np.arange(world.table.rows))).all()
+    plan = world.plan([DOG], list(verdicts.items()))
+    assert np.isfinite(scorer.score(plan.arrays, world.table, np.arange(world.table.rows))).all()
 
 
 def test_words_are_projected_as_a_direction_whatever_their_length():
     world = World(codebook=True)
     short, long = (Features(size * THINGS[DOG], size * THINGS[DOG][None], np.ones(1)) for size in (0.1, 10))
-    assert world.space.project_words(short).regions == pytest.approx(world.space.project_words(long).regions, abs=1e-5)
+    assert world.projection.project_words(short).regions == pytest.approx(
+        world.projection.project_words(long).regions, abs=1e-5
+    )

@@ -4,11 +4,11 @@ from regionseek_core.catalog.schema.columns import AnyRow, tables
 from regionseek_core.catalog.schema.image_tables import attributes, collections, features, images, sources
 from regionseek_core.catalog.schema.installation_tables import garbage, installation, keys, leader_leases
 from regionseek_core.catalog.schema.learning_tables import (
-    backgrounds,
     codebooks,
     jobs,
     log,
     mentions,
+    negatives,
     sessions,
     snapshots,
 )
@@ -16,7 +16,6 @@ from regionseek_core.catalog.schema.learning_tables import (
 __all__ = [
     "AnyRow",
     "attributes",
-    "backgrounds",
     "codebooks",
     "collections",
     "features",
@@ -28,6 +27,7 @@ __all__ = [
     "leader_leases",
     "log",
     "mentions",
+    "negatives",
     "sessions",
     "snapshots",
     "sources",

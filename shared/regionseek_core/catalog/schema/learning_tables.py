@@ -13,8 +13,8 @@ codebooks = Table(
     required("data", LargeBinary),
 )
 
-backgrounds = Table(
-    "backgrounds",  # each codebook's random sample of images, apart from it so that a deleted one can be purged
+negatives = Table(
+    "backgrounds",  # each codebook's random negatives, kept apart from it so that a deleted one can be purged
     tables,
     Column("collection", Name, primary_key=True),
     Column("version", Integer, primary_key=True),
@@ -22,7 +22,8 @@ backgrounds = Table(
     required("slot", BigInteger),
     required("data", LargeBinary),
     Column("deleted_at", Double),
-    Index("backgrounds_by_image", "image"),
+    Column("picture", Name),
+    Index("backgrounds_by_picture", "picture"),
     Index("backgrounds_of_deleted", "deleted_at", **partial("deleted_at IS NOT NULL")),
 )
 
@@ -62,13 +63,11 @@ sessions = Table(
     required("owner", Text),  # a key's id
     required("data", LargeBinary),  # a protobuf StoredSession
     required("picture", LargeBinary),  # the preview of an uploaded query
-    required("edits", Integer, 0),
+    required("edits", Integer, 0),  # counts writes, so that one which rests on an older read is refused
     required("touched_at", Double),
     required("finished", Boolean, False),
-    Column("lesson", LargeBinary),  # its record, from when it finishes until the log takes it
     Index("sessions_by_age", "touched_at"),
     Index("sessions_by_owner", "collection", "owner", "touched_at"),
-    Index("sessions_unlogged", "collection", **partial("lesson IS NOT NULL")),
 )
 
 log = Table(
@@ -77,19 +76,24 @@ log = Table(
     Column("session", Name, primary_key=True),
     required("collection", Name),
     required("method", Text),
-    required("record", LargeBinary),
+    required("record", LargeBinary),  # what the method learned; empty if the profile can learn nothing from it
     required("uses", BigInteger),
     required("logged_at", Double),
-    Index("log_by_method", "collection", "method", "logged_at"),
+    required("scope", Name),  # a digest of the mandatory filter of the key that finished it
+    Column("data", LargeBinary),  # the StoredSession; null where format 1 kept only the record
+    Column("picture", LargeBinary),  # the preview of an uploaded query
+    required("stale", Boolean),  # it has yet to be learned under the collection's present profile
+    Index("log_by_scope", "collection", "scope", "method", "logged_at"),
+    Index("log_stale", "collection", **partial("stale")),
 )
 
 mentions = Table(
     "mentions",
     tables,
     Column("session", Name, primary_key=True),
-    Column("image", BigInteger, primary_key=True, autoincrement=False),
+    Column("picture", Name, primary_key=True),
     required("wanted", Boolean),  # the query, or judged relevant
     Column("deleted_at", Double),
-    Index("mentions_by_image", "image"),
+    Index("mentions_by_picture", "picture"),
     Index("mentions_of_deleted", "deleted_at", **partial("deleted_at IS NOT NULL")),
 )

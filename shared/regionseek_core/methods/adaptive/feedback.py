@@ -1,42 +1,47 @@
-"""A search with judgements: one lesson for a whole image, or one for each box."""
+"""A search with judgements: one relevance model for a whole image, or one for each box."""
 
 import numpy as np
 
 from regionseek_core.features import Features, FeatureTable, Floats
-from regionseek_core.methods.adaptive.learning import Bags, Learner, Lesson, contrasts, first_guess, softmax
+from regionseek_core.methods.adaptive.learning import Bags, Learner, RelevanceModel, contrasts, first_guess, softmax
 from regionseek_core.methods.adaptive.matching import matches
 from regionseek_core.methods.adaptive.scorer import STRICTNESS, Scorer
-from regionseek_core.methods.method import Corpus, Inquiry
+from regionseek_core.methods.method import Context, Retrieval
+from regionseek_core.methods.query import Query, Source
 
 _STAND_IN_IMAGES = 100
 
 
-def lessons(inquiry: Inquiry, corpus: Corpus) -> tuple[list[Lesson], Floats]:
-    """The lessons, and the weights of the query's parts."""
-    query, bags = inquiry.query, Bags.of(inquiry.judgements)
-    background = corpus.background() or _stand_in(inquiry, corpus)
-    learner = Learner(background)
-    weights = softmax(contrasts(query.regions, bags, background))
-    if inquiry.kind == "whole":
-        return [learner.learn(first_guess(query, bags, background), query, bags)], weights
-    found = matches(query.regions, bags.table)
+def relevance_models(query: Query, context: Context) -> tuple[list[RelevanceModel], Floats]:
+    """The relevance models, and the weights of the query's parts."""
+    features, bags = query.features, Bags.of(query.judgements)
+    negatives = context.negatives or _stand_in(query, context)
+    learner = Learner(negatives)
+    weights = softmax(contrasts(features.regions, bags, negatives))
+    if query.has(Source.PICTURE):
+        return [learner.learn(first_guess(features, bags, negatives), features, bags)], weights
+    found = matches(features.regions, bags.table)
     # An irrelevant image lacks at least one of the boxed things: the one that it matches worst is taken to be missing.
-    missing = (found - matches(query.regions, background).mean(axis=1, keepdims=True)).argmin(axis=0)
+    missing = (found - matches(features.regions, negatives).mean(axis=1, keepdims=True)).argmin(axis=0)
     learned = []
-    for part, vector in enumerate(query.regions):
-        own = bags._replace(say=bags.say * ((bags.relevant > 0) | (missing == part)))
-        learned.append(learner.learn(vector, Features(query.scene, vector[None], query.areas[[part]]), own))
+    for part, vector in enumerate(features.regions):
+        own = bags._replace(sample_weights=bags.sample_weights * ((bags.relevant > 0) | (missing == part)))
+        learned.append(learner.learn(vector, features.only(part), own))
     return learned, weights
 
 
-def _stand_in(inquiry: Inquiry, corpus: Corpus) -> FeatureTable:
-    """Some images, unrelated to the query, of a collection that has no codebook."""
-    query, one = inquiry.query, np.ones(1, np.float32)
-    anything = Scorer(0 * query.scene, 0 * query.regions[:1], one, STRICTNESS, np.zeros(1, np.int64))
-    others = corpus.nearest(anything.target(one), _STAND_IN_IMAGES)
-    return others.table if others else FeatureTable.of([judgement.features for judgement in inquiry.judgements])
+def any_images(features: Features) -> Retrieval:
+    """Some images, unrelated to the query, which stand in for the random negatives until there is a codebook."""
+    one = np.ones(1, np.float32)
+    anything = Scorer(0 * features.global_embedding, 0 * features.regions[:1], one, STRICTNESS, np.zeros(1, np.int64))
+    return Retrieval(anything.plan(one), _STAND_IN_IMAGES)
 
 
-def scorer_of(learned: list[Lesson], shares: Floats, answers: list[int]) -> Scorer:
-    regions, scenes, offsets = map(np.stack, zip(*learned, strict=True))
-    return Scorer(shares @ scenes, regions, shares, STRICTNESS, np.array(answers), offsets)
+def _stand_in(query: Query, context: Context) -> FeatureTable:
+    others = context.neighbours.get("sample")
+    return others.table if others else FeatureTable.of([judgement.features for judgement in query.judgements])
+
+
+def scorer_of(learned: list[RelevanceModel], shares: Floats, answers: list[int]) -> Scorer:
+    regions, global_embeddings, offsets = map(np.stack, zip(*learned, strict=True))
+    return Scorer(shares @ global_embeddings, regions, shares, STRICTNESS, np.array(answers), offsets)

@@ -55,9 +55,9 @@ def best_products(vectors: Floats, table: FeatureTable, rows: Ints) -> Floats:
     return _best_products(vectors * np.float32(table.scale), table.regions, table.starts, rows)
 
 
-def scene_products(vectors: Floats, table: FeatureTable, rows: Ints) -> Floats:
+def global_products(vectors: Floats, table: FeatureTable, rows: Ints) -> Floats:
     """(vectors, rows)"""
-    return _row_products(vectors * np.float32(table.scale), table.scenes, rows)
+    return _row_products(vectors * np.float32(table.scale), table.global_embeddings, rows)
 
 
 def matches(vectors: Floats, table: FeatureTable) -> Floats:

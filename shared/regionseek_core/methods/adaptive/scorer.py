@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
-from regionseek_core.methods.adaptive.matching import best_products, best_regions, scene_products
-from regionseek_core.methods.method import Matches, Target
+from regionseek_core.methods.adaptive.matching import best_products, best_regions, global_products
+from regionseek_core.methods.method import Matches, QueryPlan
 
 NAME = "adaptive"
 STRICTNESS = np.float32(3)  # per unit of score: the worse a part is matched, the more it counts
@@ -17,17 +17,17 @@ _LEAST_PROBED = 0.1  # of the longest vector; a shorter one seldom decides which
 
 
 class Scorer(NamedTuple):
-    """An image scores its scene's product with `scene`, plus the soft minimum of each part's best region product."""
+    """The score is the product of the global embeddings, plus the soft minimum of each part's best region product."""
 
-    scene: Floats
+    global_embedding: Floats
     parts: Floats  # (parts, dimensions)
     shares: Floats  # (parts,) in the soft minimum; they sum to 1
     strictness: np.float32  # of the soft minimum; 0 gives the mean
     answers: Ints  # the query part that each of `parts` stands for
     offsets: Floats | None = None  # (parts,) added to their products
-    # The query before expansion, as parts or as a scene. Matching it above the floor lifts an image over the rest.
+    # The query before expansion, as parts or as a whole. Matching it above the floor lifts an image over the rest.
     given_parts: Floats | None = None
-    given_scene: Floats | None = None
+    given_global: Floats | None = None
     floors: Floats | None = None  # one for each given vector
     unwanted: Floats | None = None
 
@@ -37,28 +37,28 @@ class Scorer(NamedTuple):
         products = best_products(np.concatenate(vectors), table, rows)
         if self.unwanted is not None:
             total -= PENALTY * np.maximum(products[-len(self.unwanted) :].max(axis=0) - TOLERATED, 0)
-        if self.scene.any():
-            total += scene_products(self.scene[None], table, rows)[0]
+        if self.global_embedding.any():
+            total += global_products(self.global_embedding[None], table, rows)[0]
         found = products[:count] if self.offsets is None else products[:count] + self.offsets[:, None]
-        if self.floors is not None and self.given_scene is not None:
-            total += LIFT * np.maximum(scene_products(self.given_scene[None], table, rows)[0] - self.floors, 0)
+        if self.floors is not None and self.given_global is not None:
+            total += LIFT * np.maximum(global_products(self.given_global[None], table, rows)[0] - self.floors, 0)
         elif self.floors is not None:
             found += LIFT * np.maximum(products[count : 2 * count] - self.floors[:, None], 0)
         return total + self._soft_minimum(found)
 
-    def target(self, weights: Floats) -> Target:
+    def plan(self, weights: Floats) -> QueryPlan:
         arrays = {name: np.asarray(value) for name, value in self._asdict().items() if value is not None}
-        lengths, scene_length = np.linalg.norm(self.parts, axis=1), np.linalg.norm(self.scene)
-        least = _LEAST_PROBED * max(lengths.max(initial=0), scene_length)
+        lengths, global_length = np.linalg.norm(self.parts, axis=1), np.linalg.norm(self.global_embedding)
+        least = _LEAST_PROBED * max(lengths.max(initial=0), global_length)
         joint = self.parts if len(self.parts) > 1 else None
         probes = [*(self.parts[lengths >= least] if joint is None else ())]
-        scenes = [self.scene] if scene_length >= least else []
+        global_embeddings = [self.global_embedding] if global_length >= least else []
         if self.given_parts is not None:
             probes.extend(self.given_parts)
-        if self.given_scene is not None:
-            scenes.append(self.given_scene)
-        region_probes, scene_probes = (np.stack(each) if each else None for each in (probes, scenes))
-        return Target(NAME, arrays, weights, region_probes, scene_probes, joint)
+        if self.given_global is not None:
+            global_embeddings.append(self.given_global)
+        region_probes, global_probes = (np.stack(each) if each else None for each in (probes, global_embeddings))
+        return QueryPlan(NAME, arrays, weights, region_probes, global_probes, joint)
 
     def _soft_minimum(self, found: Floats) -> Floats:
         if len(found) < 2 or not self.strictness:

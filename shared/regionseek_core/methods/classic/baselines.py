@@ -11,7 +11,8 @@ from regionseek_core.methods.classic.distances import (
     similarity,
 )
 from regionseek_core.methods.classic.judged import counterparts
-from regionseek_core.methods.method import Corpus, Inquiry, Matches, Target
+from regionseek_core.methods.method import Context, Matches, QueryPlan
+from regionseek_core.methods.query import Query
 
 DEVIATION_FLOOR = 0.1  # of the features' mean deviation: a feature on which all examples agree must not be the only one
 
@@ -29,16 +30,26 @@ def reweighted(metric: Floats, examples: Floats) -> Floats:
     return inverse / inverse[used].mean()
 
 
-def global_target(inquiry: Inquiry, corpus: Corpus) -> Target:
-    query = inquiry.query
-    scenes = np.stack([query.scene, *(judged.features.scene for judged in inquiry.judgements if judged.relevant)])
-    arrays = {"scene": scenes[:1], "metric": reweighted(np.ones_like(query.scene), scenes[:, None])}
-    probes = scenes if len(scenes) == 1 else None  # the index knows nothing of a learned metric
-    return Target("global", arrays, query.areas / query.areas.sum(), scene_probes=probes)
+def global_plan(query: Query, context: Context) -> QueryPlan:
+    features = query.features
+    global_embeddings = np.stack(
+        [
+            features.global_embedding,
+            *(judged.features.global_embedding for judged in query.judgements if judged.relevant),
+        ]
+    )
+    arrays = {
+        "global_embedding": global_embeddings[:1],
+        "metric": reweighted(np.ones_like(features.global_embedding), global_embeddings[:, None]),
+    }
+    probes = global_embeddings if len(global_embeddings) == 1 else None  # the index knows nothing of a learned metric
+    return QueryPlan("global", arrays, features.areas / features.areas.sum(), global_probes=probes)
 
 
 def global_score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
-    return similarity(distances_to(arrays["scene"], arrays["metric"], table.scenes, table.scale, rows)[0])
+    return similarity(
+        distances_to(arrays["global_embedding"], arrays["metric"], table.global_embeddings, table.scale, rows)[0]
+    )
 
 
 def global_explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
@@ -46,11 +57,11 @@ def global_explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
     return Matches(rows[:0], rows[:0], rows[:0], np.empty(0, np.float32))
 
 
-def srm_target(inquiry: Inquiry, corpus: Corpus) -> Target:
-    parts, metric = inquiry.query.regions, matching_metric(inquiry.query)
-    _, matched = counterparts(parts, metric, [judged for judged in inquiry.judgements if judged.relevant])
+def srm_plan(query: Query, context: Context) -> QueryPlan:
+    parts, metric = query.features.regions, matching_metric(query.features)
+    _, matched = counterparts(parts, metric, [judged for judged in query.judgements if judged.relevant])
     arrays = {"parts": parts, "metric": reweighted(metric, np.concatenate([parts[None], matched]))}
-    return Target("srm", arrays, np.full(len(parts), 1 / len(parts), np.float32), probes=parts)
+    return QueryPlan("srm", arrays, np.full(len(parts), 1 / len(parts), np.float32), probes=parts)
 
 
 def srm_score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:

@@ -16,16 +16,16 @@ _BATCH = 1024  # images
 def matching_metric(features: Features) -> Floats:
     """Euclidean distance over the features that regions are matched by.
 
-    A region's vector ends with the same features as the scene's, the basis. What comes before them is for matching;
+    A region's vector ends with the global features, which are the basis. What comes before them is for matching;
     where nothing does, the basis serves for both.
     """
     dimensions = features.regions.shape[1]
-    return (np.arange(dimensions) < (dimensions - len(features.scene) or dimensions)).astype(np.float32)
+    return (np.arange(dimensions) < (dimensions - len(features.global_embedding) or dimensions)).astype(np.float32)
 
 
 def basis_columns(features: Features) -> Ints:
     dimensions = features.regions.shape[1]
-    return np.arange(dimensions - len(features.scene), dimensions)
+    return np.arange(dimensions - len(features.global_embedding), dimensions)
 
 
 def similarity(distances: Floats) -> Floats:

@@ -8,7 +8,8 @@ from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import matching_metric, similarity
 from regionseek_core.methods.classic.integrated import Matcher, budget
 from regionseek_core.methods.classic.judged import counterparts
-from regionseek_core.methods.method import Corpus, Inquiry, Target
+from regionseek_core.methods.method import Context, QueryPlan
+from regionseek_core.methods.query import Query, Source
 
 MAX_REGIONS = 6
 _CLOSEST = 1e-3  # keeps the inverse distance to an exact copy finite
@@ -22,20 +23,20 @@ def region_weights(distances: Floats) -> Floats:
     return inverse / inverse.mean()
 
 
-def firm_target(inquiry: Inquiry, corpus: Corpus) -> Target:
-    query, metric = inquiry.query, matching_metric(inquiry.query)
-    used = np.argsort(-query.areas, kind="stable")[: None if inquiry.kind == "boxes" else MAX_REGIONS]
-    significance, weights = np.zeros((2, len(query.areas)), np.float32)
-    significance[used] = budget(inquiry) * query.areas[used] / query.areas[used].sum()
-    relevant = [judgement for judgement in inquiry.judgements if judgement.relevant]
-    weights[used] = region_weights(counterparts(query.regions[used], metric, relevant)[0])
-    matcher = Matcher(query.regions, significance, weights, metric, max_regions=MAX_REGIONS)
+def firm_plan(query: Query, context: Context) -> QueryPlan:
+    features, metric = query.features, matching_metric(query.features)
+    used = np.argsort(-features.areas, kind="stable")[: None if query.has(Source.BOX) else MAX_REGIONS]
+    significance, weights = np.zeros((2, len(features.areas)), np.float32)
+    significance[used] = budget(query) * features.areas[used] / features.areas[used].sum()
+    relevant = [judgement for judgement in query.judgements if judgement.relevant]
+    weights[used] = region_weights(counterparts(features.regions[used], metric, relevant)[0])
+    matcher = Matcher(features.regions, significance, weights, metric, max_regions=MAX_REGIONS)
     influence = weights * significance
-    return Target("firm", matcher.arrays(), influence / influence.sum(), peers=query.regions[used])
+    return QueryPlan("firm", matcher.arrays(), influence / influence.sum(), peers=features.regions[used])
 
 
-def irm_target(inquiry: Inquiry, corpus: Corpus) -> Target:
-    return replace(firm_target(replace(inquiry, rounds=()), corpus), method="irm")
+def irm_plan(query: Query, context: Context) -> QueryPlan:
+    return firm_plan(replace(query, rounds=()), context)
 
 
 def score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:

@@ -15,7 +15,8 @@ from regionseek_core.methods.classic.distances import (
     select,
     similarity,
 )
-from regionseek_core.methods.method import Inquiry, Matches
+from regionseek_core.methods.method import Matches
+from regionseek_core.methods.query import Query, Source
 
 _SPENT = 1e-7  # significance that is only rounding
 _CLOSED = np.iinfo(np.int64).max
@@ -131,9 +132,9 @@ class Matcher(NamedTuple):
         return distances, significance_matrix(distances, self.significance[active], selection, self.max_pairs)
 
 
-def budget(inquiry: Inquiry) -> float:
+def budget(query: Query) -> float:
     """The significance that the query has to spend. A box claims as much of a hit as it covers of its own picture."""
-    return min(1.0, float(inquiry.query.areas.sum())) if inquiry.kind == "boxes" else 1.0
+    return min(1.0, float(query.features.areas.sum())) if query.has(Source.BOX) else 1.0
 
 
 def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:

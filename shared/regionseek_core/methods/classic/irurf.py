@@ -4,9 +4,9 @@ import numpy as np
 
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
-from regionseek_core.methods.classic.judged import meant
-from regionseek_core.methods.method import Corpus, Inquiry, Matches, Target
-from regionseek_core.profiles.classic.dictionary import TERMS, regions_of, term_counts, terms_of
+from regionseek_core.fields.classic.dictionary import TERMS, regions_of, term_counts, terms_of
+from regionseek_core.methods.method import Context, Matches, QueryPlan
+from regionseek_core.methods.query import Query
 
 ALPHA, BETA, GAMMA = 1.0, 4.0, 2.0
 
@@ -18,9 +18,9 @@ def inverse_frequencies(images: int, frequencies: Ints) -> Floats:
     return (np.log2(np.maximum(images, held) / held) + 1).astype(np.float32)
 
 
-def rocchio(query: Floats, relevant: list[Floats], irrelevant: list[Floats]) -> Floats:
+def rocchio(features: Floats, relevant: list[Floats], irrelevant: list[Floats]) -> Floats:
     """Eq. 6."""
-    moved = ALPHA * query
+    moved = ALPHA * features
     for factor, examples in ((BETA, relevant), (-GAMMA, irrelevant)):
         if examples:
             moved += factor * np.mean(examples, axis=0)
@@ -28,37 +28,37 @@ def rocchio(query: Floats, relevant: list[Floats], irrelevant: list[Floats]) -> 
 
 
 @kernel
-def cosines(query: Floats, idf: Floats, counts: Floats, rows: Ints) -> Floats:
+def cosines(features: Floats, idf: Floats, counts: Floats, rows: Ints) -> Floats:
     """Eq. 4 between a weight vector and the tf-idf vectors of rows of term counts."""
-    length = np.sqrt((query * query).sum())
+    length = np.sqrt((features * features).sum())
     result = np.zeros(len(rows), np.float32)
     for position, row in enumerate(rows):
         product = square = np.float32(0)
-        for term in range(len(query)):
+        for term in range(len(features)):
             weight = counts[row, term] * idf[term]
-            product += query[term] * weight
+            product += features[term] * weight
             square += weight * weight
         if product != 0:
             result[position] = product / (length * np.sqrt(square))
     return result
 
 
-def target(inquiry: Inquiry, corpus: Corpus) -> Target:
-    idf = inverse_frequencies(*corpus.term_frequencies())
+def plan(query: Query, context: Context) -> QueryPlan:
+    idf = inverse_frequencies(*context.term_frequencies or (0, np.zeros(0, np.int64)))
     examples: dict[bool, list[Floats]] = {True: [], False: []}
-    for judgement in inquiry.judgements:
-        examples[judgement.relevant].append(idf * term_counts(meant(judgement).regions))
-    vector = rocchio(idf * inquiry.query.scene, examples[True], examples[False])
-    terms = terms_of(inquiry.query.regions)
+    for judgement in query.judgements:
+        examples[judgement.relevant].append(idf * term_counts(judgement.meant.regions))
+    vector = rocchio(idf * query.features.global_embedding, examples[True], examples[False])
+    terms = terms_of(query.features.regions)
     influence = np.maximum(vector[terms], np.float32(1e-6)) / np.bincount(terms)[terms]
     arrays: Arrays = {"vector": vector, "idf": idf, "terms": terms}
     wanted = np.flatnonzero(vector > 0)
     peers = regions_of(wanted) if len(wanted) else None
-    return Target("irurf", arrays, (influence / influence.sum()).astype(np.float32), peers=peers)
+    return QueryPlan("irurf", arrays, (influence / influence.sum()).astype(np.float32), peers=peers)
 
 
 def score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
-    return cosines(arrays["vector"], arrays["idf"], table.scenes, rows)
+    return cosines(arrays["vector"], arrays["idf"], table.global_embeddings, rows)
 
 
 def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
@@ -69,7 +69,7 @@ def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
     keys, first = np.unique(owners * TERMS + terms_of(hits.regions), return_index=True)
     shared = np.isin(keys % TERMS, terms[arrays["vector"][terms] > 0])
     position, term = np.divmod(keys[shared], TERMS)
-    weights = hits.scenes * arrays["idf"]
+    weights = hits.global_embeddings * arrays["idf"]
     lengths = np.linalg.norm(weights, axis=1)[position] * np.linalg.norm(arrays["vector"])
     scores = arrays["vector"][term] * weights[position, term] / lengths
     return Matches(position, parts[np.searchsorted(terms, term)], first[shared] - hits.starts[position], scores)

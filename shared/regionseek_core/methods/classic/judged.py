@@ -5,17 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from regionseek_core.features import Features, FeatureTable, Floats, Ints
+from regionseek_core.features import FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import nearest_regions
-from regionseek_core.methods.method import Judgement
-
-
-def meant(judgement: Judgement) -> Features:
-    """The judged image, or only the region that the user boxed in it."""
-    features, region = judgement.features, judgement.region
-    if region is None:
-        return features
-    return Features(features.scene, features.regions[region : region + 1], features.areas[region : region + 1])
+from regionseek_core.methods.query import Judgement
 
 
 def verdicts(judgements: Sequence[Judgement]) -> NDArray[np.bool_]:
@@ -24,7 +16,7 @@ def verdicts(judgements: Sequence[Judgement]) -> NDArray[np.bool_]:
 
 def judged_table(judgements: Sequence[Judgement]) -> tuple[FeatureTable, Ints]:
     """At least one judgement as a table, with the numbers of all its rows."""
-    return FeatureTable.of([meant(judgement) for judgement in judgements]), np.arange(len(judgements))
+    return FeatureTable.of([judgement.meant for judgement in judgements]), np.arange(len(judgements))
 
 
 def counterparts(parts: Floats, metric: Floats, judgements: Sequence[Judgement]) -> tuple[Floats, Floats]:

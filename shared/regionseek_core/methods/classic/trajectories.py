@@ -6,29 +6,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regionseek_core.codebook.space import Space, unit
+from regionseek_core.codebook.projection import Projection
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import matching_metric, similarity
 from regionseek_core.methods.classic.judged import counterparts, verdicts
 from regionseek_core.methods.classic.significance import learned_significance
-from regionseek_core.methods.method import Corpus, Inquiry, Prediction, Target
+from regionseek_core.methods.method import Context, Prediction, QueryPlan
+from regionseek_core.methods.query import Query
+from regionseek_core.vectors import unit
 
 LOG_SIZE = 300
 MAX_ROUNDS = 20  # of one session that the log keeps and compares
 
 
-def path_of(inquiry: Inquiry) -> tuple[Floats, Floats]:
+def path_of(query: Query) -> tuple[Floats, Floats]:
     """The centre of the query and its relevant images before feedback and after each round, and the last one's members.
 
     An image stands for its regions that match the query's, weighted by the significance of the time.
     """
-    query, judgements = inquiry.query, inquiry.judgements
-    distances, matched = counterparts(query.regions, matching_metric(query), judgements)
+    features, judgements = query.features, query.judgements
+    distances, matched = counterparts(features.regions, matching_metric(features), judgements)
     relevant, points = verdicts(judgements), []
-    for end in np.cumsum([0, *map(len, inquiry.rounds[:MAX_ROUNDS])]):
-        significance = learned_significance(query.areas, distances[:end], relevant[:end])
-        members = significance @ np.concatenate([query.regions[None], matched[:end][relevant[:end]]])
+    for end in np.cumsum([0, *map(len, query.rounds[:MAX_ROUNDS])]):
+        significance = learned_significance(features.areas, distances[:end], relevant[:end])
+        members = significance @ np.concatenate([features.regions[None], matched[:end][relevant[:end]]])
         points.append(members.mean(axis=0))
     return np.stack(points), members
 
@@ -41,20 +43,20 @@ def deviations(logged: Floats, running: Floats) -> Floats:
 class TrajectoryPredictor:
     capacity = LOG_SIZE
 
-    def trace(self, inquiry: Inquiry, corpus: Corpus) -> Arrays:
-        points, members = path_of(inquiry)
+    def trace(self, query: Query, context: Context) -> Arrays:
+        points, members = path_of(query)
         reach = np.sqrt(members.var(axis=0).sum(keepdims=True))
-        if corpus.space.arrays:  # projection brings the logged points to unit length
+        if context.projection.is_learned:  # projection brings the logged points to unit length
             points, reach = unit(points), reach / np.linalg.norm(points[-1])
-        return {"points": points, "reach": reach, "areas": inquiry.query.areas}
+        return {"points": points, "reach": reach, "areas": query.features.areas}
 
-    def record(self, inquiry: Inquiry, corpus: Corpus) -> Arrays | None:
-        points, members = path_of(inquiry)
-        return {"points": corpus.space.restore_regions(points)} if len(members) > 1 else None
+    def record(self, query: Query, context: Context) -> Arrays | None:
+        points, members = path_of(query)
+        return {"points": context.projection.restore_regions(points)} if len(members) > 1 else None
 
-    def prepare(self, records: Sequence[Arrays], space: Space) -> Arrays:
+    def prepare(self, records: Sequence[Arrays], projection: Projection) -> Arrays:
         """Paths of one length: a finished session stays where it ended."""
-        paths = [space.project_regions(record["points"]) for record in records]
+        paths = [projection.project_regions(record["points"]) for record in records]
         padded = [path[np.minimum(np.arange(MAX_ROUNDS + 2), len(path) - 1)] for path in paths]
         return {"paths": np.stack(padded)}
 
@@ -67,7 +69,9 @@ class TrajectoryPredictor:
             return None
         best = int(fitting[deviations(paths[fitting, : now + 1], points).argmin()])
         waypoints, areas = np.unique(paths[best, now + 1 :], axis=0), running["areas"]
-        return Prediction(Target("drm", {"waypoints": waypoints}, areas / areas.sum(), probes=waypoints), [best])
+        return Prediction(
+            QueryPlan("drm-trajectory", {"waypoints": waypoints}, areas / areas.sum(), probes=waypoints), [best]
+        )
 
 
 @kernel

@@ -1,16 +1,15 @@
-"""The default profile: regions of DINOv2's patch tokens, the main subject first."""
+"""The DINOv2 field: regions of DINOv2's patch tokens, the main subject first."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from regionseek_core.codebook.space import unit
-from regionseek_core.features import Description, Features, Floats
-from regionseek_core.models.dinov2 import Dinov2
-from regionseek_core.profiles.bounds import bounds
-from regionseek_core.profiles.profile import ModelOptions, Profile
-from regionseek_core.profiles.token_regions import (
+from regionseek_core.codebook.projection import Projected
+from regionseek_core.features import Features, Floats
+from regionseek_core.fields.bounds import bounds
+from regionseek_core.fields.field import Field, Segmentation
+from regionseek_core.fields.token_regions import (
     centrality,
     cluster,
     coverage,
@@ -18,11 +17,15 @@ from regionseek_core.profiles.token_regions import (
     foreground,
     patch_grid,
 )
+from regionseek_core.models.dinov2 import Dinov2
+from regionseek_core.models.options import ModelOptions
+from regionseek_core.vectors import unit
 
-PATCHES = 340  # as many as keep ingest at 2.5 times the speed of PyTorch on 256
+WIDTH = 384
+PATCHES = 340  # more find smaller things, and take longer
 REGIONS = 16
 CONTEXT = 0.2  # attention mixes the whole picture into every token; this much of their mean is taken out of a region
-MEAN_TOKEN = 0.6  # its length in the scene vector, against the class token's 1
+MEAN_TOKEN = 0.6  # its length in the global embedding, against the class token's 1
 
 _LEAST_COVER = np.float32(1e-9)  # a box too thin for float32 covers nothing
 
@@ -33,28 +36,29 @@ class _Analysis:
     tokens: Floats  # (patches, width) of unit length
     grid: tuple[int, int]
 
-    def description(self) -> Description:
+    def segment(self) -> Segmentation:
         members = cluster(self.tokens, REGIONS)
         vectors, members = unit(members @ self.tokens), members.reshape(-1, *self.grid)
         order = np.argsort(-centrality(members) * (vectors @ self.subject), kind="stable")
         vectors, members = vectors[order], members[order]
         masks = extents(members, vectors)
-        return Description(self._features(vectors, members), bounds(masks), masks)
+        return Segmentation(self._features(vectors, members), bounds(masks), masks, members)
 
-    def query(self, boxes: Floats) -> Description:
+    def query(self, boxes: Floats) -> Segmentation:
         if not len(boxes):
-            return self.description()
+            return self.segment()
         covered = coverage(boxes, *self.grid)
         shares = foreground(self.tokens, covered.reshape(len(boxes), -1) + _LEAST_COVER)
-        return Description(self._features(unit(shares @ self.tokens), covered + _LEAST_COVER), boxes, covered > 0)
+        features = self._features(unit(shares @ self.tokens), covered + _LEAST_COVER)
+        return Segmentation(features, boxes, covered > 0, shares.reshape(covered.shape))
 
     def _features(self, vectors: Floats, covered: Floats) -> Features:
         mean = unit(self.tokens.mean(axis=0))
-        scene = unit(self.subject) + MEAN_TOKEN * mean
-        return Features(unit(scene), unit(vectors - CONTEXT * mean), covered.mean(axis=(1, 2)))
+        global_embedding = unit(self.subject) + MEAN_TOKEN * mean
+        return Features(unit(global_embedding), unit(vectors - CONTEXT * mean), covered.mean(axis=(1, 2)))
 
 
-class _Describer:
+class _Encoder:
     def __init__(self, options: ModelOptions) -> None:
         self._model = Dinov2(options)
 
@@ -64,10 +68,4 @@ class _Describer:
         return _Analysis(subject.copy(), unit(tokens.reshape(-1, len(subject))), grid)
 
 
-DINOV2 = Profile(
-    name="dinov2",
-    version="1",
-    load=_Describer,
-    methods=("adaptive", "drm", "firm", "irm", "srm", "global"),
-    projected_dimensions=128,
-)
+DINOV2_FIELD = Field("dinov2", _Encoder, Projected(WIDTH, dimensions=128))

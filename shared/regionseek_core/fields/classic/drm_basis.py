@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Floats
-from regionseek_core.profiles.classic import canvas
-from regionseek_core.profiles.classic.canvas import BLOCK, Masks, Pixels
+from regionseek_core.fields.classic import canvas
+from regionseek_core.fields.classic.canvas import BLOCK, Masks, Pixels
 
 Doubles = NDArray[np.float64]
 

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from regionseek_core.features import Description, Features, Floats
-from regionseek_core.profiles.bounds import bounds
-from regionseek_core.profiles.classic import canvas, dictionary
-from regionseek_core.profiles.classic.canvas import BLOCK, Pixels
-from regionseek_core.profiles.classic.components import large_components
+from regionseek_core.features import Features, Floats
+from regionseek_core.fields.bounds import bounds
+from regionseek_core.fields.classic import canvas, dictionary
+from regionseek_core.fields.classic.canvas import BLOCK, Pixels
+from regionseek_core.fields.classic.components import large_components
+from regionseek_core.fields.field import Segmentation
 
 # Colours 0 to 2 are black, grey and white; then each of six hues is dark or bright.
 GREYS = 3
@@ -29,13 +30,13 @@ def quantise(pixels: Pixels) -> NDArray[np.uint8]:
 
 
 class IrurfAnalysis:
-    """The scene counts the picture's terms; that of a box query counts the terms inside its boxes."""
+    """The global embedding counts the picture's terms; that of a box query counts the terms inside its boxes."""
 
     def __init__(self, pixels: Pixels) -> None:
         self._grid = canvas.grid_of(pixels)
         self._colours = quantise(pixels)
 
-    def description(self) -> Description:
+    def segment(self) -> Segmentation:
         numbers, colours, sizes = large_components(self._colours, dictionary.MIN_SHARE)
         areas = (sizes / numbers.size).astype(np.float32)
         regions = dictionary.region_vectors(colours, areas)
@@ -43,17 +44,17 @@ class IrurfAnalysis:
         y, x = np.ogrid[: numbers.shape[0], : numbers.shape[1]]
         masks[numbers, y // BLOCK, x // BLOCK] = True
         features = Features(dictionary.term_counts(regions), regions, areas)
-        return Description(features, bounds(masks[:-1]), masks[:-1])
+        return Segmentation(features, bounds(masks[:-1]), masks[:-1])
 
-    def query(self, boxes: Floats) -> Description:
+    def query(self, boxes: Floats) -> Segmentation:
         """Each box's part is its largest region."""
         if not len(boxes):
-            return self.description()
+            return self.segment()
         masks = canvas.masks_of_boxes(boxes, self._grid)
         inside = [self._regions_under(mask) for mask in masks]
         counts = dictionary.term_counts(np.concatenate(inside))
         features = Features(counts, np.stack([regions[0] for regions in inside]), canvas.shares(masks))
-        return Description(features, boxes, masks)
+        return Segmentation(features, boxes, masks)
 
     def _regions_under(self, box: canvas.Masks) -> Floats:
         crop = self._colours[np.ix_(box.any(axis=1).repeat(BLOCK), box.any(axis=0).repeat(BLOCK))]

@@ -5,9 +5,9 @@ import pywt
 from numpy.typing import NDArray
 
 from regionseek_core.features import Floats
-from regionseek_core.profiles.classic.canvas import BLOCK, Masks
-from regionseek_core.profiles.classic.components import large_components
-from regionseek_core.profiles.classic.splitting import partitions
+from regionseek_core.fields.classic.canvas import BLOCK, Masks
+from regionseek_core.fields.classic.components import large_components
+from regionseek_core.fields.classic.splitting import partitions
 
 LEVELS = 2  # each halves the picture, which leaves one value per block
 CLASSES = 4

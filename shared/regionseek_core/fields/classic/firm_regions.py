@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from regionseek_core.compiled import kernel
-from regionseek_core.features import Description, Features, Floats
-from regionseek_core.profiles.bounds import bounds
-from regionseek_core.profiles.classic import canvas, wavseg
-from regionseek_core.profiles.classic.canvas import BLOCK, Masks, Pixels
+from regionseek_core.features import Features, Floats
+from regionseek_core.fields.bounds import bounds
+from regionseek_core.fields.classic import canvas, wavseg
+from regionseek_core.fields.classic.canvas import BLOCK, Masks, Pixels
+from regionseek_core.fields.field import Segmentation
 
 MARGIN = 2  # pixels by which a block's texture window reaches past it
 WINDOW_SIGMA = 2.0  # pixels
@@ -68,7 +69,7 @@ def shape_features(masks: Masks) -> Floats:
 
 
 class FirmAnalysis:
-    """The scene, which FIRM does not use, is the regions' mean by area."""
+    """The global embedding, which FIRM does not use, is the regions' mean by area."""
 
     def __init__(self, pixels: Pixels) -> None:
         lab = np.asarray(cv2.cvtColor(pixels * np.float32(1 / 255), cv2.COLOR_RGB2Lab), np.float32)
@@ -76,16 +77,16 @@ class FirmAnalysis:
         self._smooth = wavseg.approximation(lab)
         self._blocks = np.concatenate([self._smooth, block_texture(across, down, WINDOW)], axis=-1)
 
-    def description(self) -> Description:
+    def segment(self) -> Segmentation:
         masks = wavseg.segment(self._smooth)
-        return self._describe(masks, bounds(masks))
+        return self._embed(masks, bounds(masks))
 
-    def query(self, boxes: Floats) -> Description:
+    def query(self, boxes: Floats) -> Segmentation:
         if not len(boxes):
-            return self.description()
-        return self._describe(canvas.masks_of_boxes(boxes, self._blocks.shape[:2]), boxes)
+            return self.segment()
+        return self._embed(canvas.masks_of_boxes(boxes, self._blocks.shape[:2]), boxes)
 
-    def _describe(self, masks: Masks, boxes: Floats) -> Description:
+    def _embed(self, masks: Masks, boxes: Floats) -> Segmentation:
         regions = np.hstack([canvas.means_under(masks, self._blocks), shape_features(masks)]) / UNITS
         areas = canvas.shares(masks)
-        return Description(Features(areas @ regions / areas.sum(), regions, areas), boxes, masks)
+        return Segmentation(Features(areas @ regions / areas.sum(), regions, areas), boxes, masks)

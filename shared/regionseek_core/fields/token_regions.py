@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from regionseek_core.codebook.space import unit
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Floats, Ints
+from regionseek_core.vectors import spherical_kmeans, unit
 
 _ITERATIONS = 3
 _SAME_THING = 0.6  # the cosine above which two touching regions are parts of one thing
@@ -27,22 +27,29 @@ def cluster(tokens: Floats, count: int) -> Floats:
     for _ in range(count - 1):
         seeds.append(int(nearest.argmin()))
         nearest = np.maximum(nearest, points @ points[seeds[-1]])
-    centres = points[seeds]
-    for _ in range(_ITERATIONS):
-        labels = (points @ centres.T).argmax(axis=1)
-        members = (labels == np.unique(labels)[:, None]).astype(np.float32)
-        centres = unit(members @ points)
-    return members
+    labels = spherical_kmeans(points, points[seeds], _ITERATIONS)
+    return (labels == np.unique(labels)[:, None]).astype(np.float32)
 
 
 def coverage(boxes: Floats, rows: int, columns: int) -> Floats:
     """(boxes, rows, columns) the share of each patch that a box covers."""
+    return _overlap(boxes[:, 1], boxes[:, 3], rows)[:, :, None] * _overlap(boxes[:, 0], boxes[:, 2], columns)[:, None]
 
-    def overlap(low: Floats, high: Floats, cells: int) -> Floats:
-        edges = np.arange(cells, dtype=np.float32)
-        return np.clip(np.minimum(high[:, None] * cells, edges + 1) - np.maximum(low[:, None] * cells, edges), 0, 1)
 
-    return overlap(boxes[:, 1], boxes[:, 3], rows)[:, :, None] * overlap(boxes[:, 0], boxes[:, 2], columns)[:, None, :]
+def resampled(shares: Floats, rows: int, columns: int) -> Floats:
+    """Lay (regions, any rows, any columns) shares over another grid of the same picture, by area."""
+
+    def taps(source: int, cells: int) -> Floats:
+        edges = np.linspace(0, 1, cells + 1, dtype=np.float32)
+        return _overlap(edges[:-1], edges[1:], source) * np.float32(cells / source)
+
+    return taps(shares.shape[1], rows) @ shares @ taps(shares.shape[2], columns).T
+
+
+def _overlap(low: Floats, high: Floats, cells: int) -> Floats:
+    """(spans, cells) the share of each cell along an axis that each span covers."""
+    edges = np.arange(cells, dtype=np.float32)
+    return np.clip(np.minimum(high[:, None] * cells, edges + 1) - np.maximum(low[:, None] * cells, edges), 0, 1)
 
 
 def foreground(tokens: Floats, covered: Floats) -> Floats:

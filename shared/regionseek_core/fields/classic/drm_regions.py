@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 import pywt
 
-from regionseek_core.features import Description, Features, Floats
-from regionseek_core.profiles.bounds import bounds
-from regionseek_core.profiles.classic import canvas
-from regionseek_core.profiles.classic.canvas import BLOCK, Masks, Pixels
-from regionseek_core.profiles.classic.drm_basis import Basis
-from regionseek_core.profiles.classic.splitting import Partition, partitions
+from regionseek_core.features import Features, Floats
+from regionseek_core.fields.bounds import bounds
+from regionseek_core.fields.classic import canvas
+from regionseek_core.fields.classic.canvas import BLOCK, Masks, Pixels
+from regionseek_core.fields.classic.drm_basis import Basis
+from regionseek_core.fields.classic.splitting import Partition, partitions
+from regionseek_core.fields.field import Segmentation
 
 MIN_REGIONS, MAX_REGIONS, QUERY_REGIONS = 2, 6, 4
 MIN_GAIN = 0.15  # the share of the distortion that one more region must remove
@@ -55,7 +56,7 @@ def centre_scatter(mask: Masks) -> float:
 
 
 class DrmAnalysis:
-    """A region is its eight matching features followed by the basis; the scene is the basis alone."""
+    """A region is its eight matching features followed by the basis; the global embedding is the basis alone."""
 
     def __init__(self, pixels: Pixels) -> None:
         self._grid = canvas.grid_of(pixels)
@@ -63,22 +64,22 @@ class DrmAnalysis:
         self._points = self._blocks.reshape(-1, len(BLOCK_UNITS))
         self._basis = Basis(pixels)
 
-    def description(self) -> Description:
+    def segment(self) -> Segmentation:
         return self._segmented(choose_partition(self._points))
 
-    def query(self, boxes: Floats) -> Description:
+    def query(self, boxes: Floats) -> Segmentation:
         if len(boxes):
-            return self._describe(canvas.masks_of_boxes(boxes, self._grid), boxes)
+            return self._embed(canvas.masks_of_boxes(boxes, self._grid), boxes)
         *_, finest = partitions(self._points, QUERY_REGIONS)
         return self._segmented(finest)
 
-    def _segmented(self, partition: Partition) -> Description:
+    def _segmented(self, partition: Partition) -> Segmentation:
         masks = partition.labels.reshape(self._grid) == np.unique(partition.labels)[:, None, None]
-        return self._describe(masks, bounds(masks))
+        return self._embed(masks, bounds(masks))
 
-    def _describe(self, masks: Masks, boxes: Floats) -> Description:
+    def _embed(self, masks: Masks, boxes: Floats) -> Segmentation:
         side = BLOCK * np.sqrt(masks[0].size)
         shape = np.stack([circularity(masks), [centre_scatter(mask) / side for mask in masks]], axis=1)
         basis = self._basis.under(np.concatenate([masks.any(axis=0, keepdims=True), masks]))
         regions = np.hstack([canvas.means_under(masks, self._blocks), shape / SHAPE_UNITS, basis[1:]], dtype=np.float32)
-        return Description(Features(basis[0], regions, canvas.shares(masks)), boxes, masks)
+        return Segmentation(Features(basis[0], regions, canvas.shares(masks)), boxes, masks)

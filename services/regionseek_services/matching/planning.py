@@ -1,0 +1,81 @@
+"""The third stage: project the query, run the method's preliminary searches, and let it expand and learn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from regionseek_core import v1, wire
+from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.codebook.projection import Projection
+from regionseek_core.features import FeatureTable
+from regionseek_core.methods.method import Context, QueryPlan
+from regionseek_core.methods.query import Judgement, Part, Query, Source, parts_of
+from regionseek_core.profiles.profile import Profile
+from regionseek_services.matching.embedding import EmbeddedPart, EmbeddedSearch
+from regionseek_services.matching.parsing import ParsedSearch
+from regionseek_services.runtime.codebooks import Codebooks
+from regionseek_services.runtime.shard_client import Restriction
+from regionseek_services.runtime.shards import Shards
+
+
+class JudgedImage(NamedTuple):
+    """A judgement in force, with the stored embedding of its image."""
+
+    key: int
+    embedding: bytes
+    round: int
+    relevant: bool
+    region: int | None
+
+
+class PlannedSearch(NamedTuple):
+    embedded: EmbeddedSearch
+    collection: CollectionRow  # the codebook that the search began under, and the newest change that it must see
+    restriction: Restriction
+    query: Query
+    context: Context
+    plan: QueryPlan
+    predicted: bool = False  # the plan comes from the feedback log, and not from the query
+
+    @property
+    def parsed(self) -> ParsedSearch:
+        return self.embedded.parsed
+
+    def as_of(self, change: int) -> "PlannedSearch":
+        return self._replace(collection=self.collection._replace(change=change))
+
+    def narrowed(self, where: v1.Struct, excluded: Sequence[int]) -> "PlannedSearch":
+        wider = self.restriction
+        narrower = replace(wider, wheres=[*wider.wheres, where], excluded=[*wider.excluded, *excluded])
+        return self._replace(restriction=narrower)
+
+
+def plan(codebooks: Codebooks, shards: Shards, search: EmbeddedSearch, judged: Sequence[JudgedImage]) -> PlannedSearch:
+    request, collection, profile, method, _, example = search.parsed
+    projection = codebooks.get(collection.key, profile, collection.codebook).projection
+    parts = [each for part in search.parts for each in _projected(part, profile, projection)]
+    query = Query(parts, _rounds(judged, profile, projection))
+    excluded = [*{each.key for each in judged}, *([example.key] if example else [])]
+    restriction = Restriction([request.where], excluded, request.exhaustive)
+    negatives = codebooks.negatives(collection.key, profile, collection.codebook)
+    context = Context(projection, negatives, shards.term_frequencies(collection) if profile.terms else None)
+    if preliminaries := method.preliminaries(query, context):
+        results = shards.neighbours(collection, list(preliminaries.values()), restriction)
+        neighbours = {name: found for name, found in zip(preliminaries, results, strict=True) if found}
+        context = replace(context, neighbours=neighbours)
+    return PlannedSearch(search, collection, restriction, query, context, method.plan(query, context))
+
+
+def _projected(part: EmbeddedPart, profile: Profile, projection: Projection) -> list[Part]:
+    project = projection.project_words if part.source is Source.WORDS else projection.project
+    return parts_of(part.source, project(profile.features(part.embedding)), part.wanted)
+
+
+def _rounds(judged: Sequence[JudgedImage], profile: Profile, projection: Projection) -> list[list[Judgement]]:
+    if not judged:
+        return []
+    table = projection.project_table(FeatureTable.of([wire.load_features(profile, each.embedding) for each in judged]))
+    rounds: dict[int, list[Judgement]] = {}
+    for row, each in enumerate(judged):
+        rounds.setdefault(each.round, []).append(Judgement(table.row(row), each.relevant, each.region))
+    return [rounds[number] for number in sorted(rounds)]

@@ -1,0 +1,39 @@
+"""Collections' codebooks and random negatives, loaded once for many requests."""
+
+from regionseek_core import wire
+from regionseek_core.catalog import codebooks
+from regionseek_core.catalog.database import Database
+from regionseek_core.codebook.codebook import Codebook
+from regionseek_core.features import FeatureTable
+from regionseek_core.profiles.profile import Profile
+from regionseek_services.runtime.caches import Caches, CollectionCache
+
+_CACHED = 64
+
+
+class Codebooks:
+    def __init__(self, catalog: Database, caches: Caches) -> None:
+        self._catalog = catalog
+        self._codebooks: CollectionCache[Codebook] = caches.create(_CACHED)
+        self._negatives: CollectionCache[FeatureTable | None] = caches.create(_CACHED)
+
+    def get(self, collection: str, profile: Profile, version: int) -> Codebook:
+        """Version 0 is the codebook of a collection that has yet to learn one."""
+
+        def load() -> Codebook:
+            with self._catalog.read() as db:
+                return Codebook.from_arrays(profile.shapes, wire.loads(codebooks.load(db, collection, version)))
+
+        return self._codebooks.get(collection, load, version=version) if version else Codebook(profile.shapes)
+
+    def negatives(self, collection: str, profile: Profile, version: int) -> FeatureTable | None:
+        """The codebook's random sample of images, projected."""
+
+        def load() -> FeatureTable | None:
+            with self._catalog.read() as db:
+                stored = codebooks.random_negatives(db, collection, version)
+            sample, projection = [wire.load_features(profile, data) for data in stored], codebook.projection
+            return projection.project_table(FeatureTable.of(sample)) if sample else None
+
+        codebook = self.get(collection, profile, version)
+        return self._negatives.get(collection, load, version=version) if version else None

@@ -1,0 +1,62 @@
+"""A profile with its encoders loaded: from pictures and words to embeddings."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL.Image import Image
+
+from regionseek_core.features import GLOBAL, REGIONS, Embedding, Floats
+from regionseek_core.fields.field import Encoder, Pooler, Segmentation, Segmenter, TextEncoder
+from regionseek_core.models.options import ModelOptions
+from regionseek_core.profiles.profile import Profile
+
+
+class Embedded(NamedTuple):
+    embedding: Embedding
+    regions: Segmentation
+
+
+class Analysis(NamedTuple):
+    """Every field's pass over one picture."""
+
+    names: Sequence[str]
+    segmenter: Segmenter
+    poolers: Sequence[Pooler]
+
+    def as_image(self) -> Embedded:
+        """The picture as it is stored in a collection."""
+        return self._pooled(self.segmenter.segment(), boxed=False)
+
+    def as_query(self, boxes: Floats) -> Embedded:
+        """One region for each of the (n, 4) boxes, or the picture's own regions when n is 0."""
+        return self._pooled(self.segmenter.query(boxes), boxed=len(boxes) > 0)
+
+    def _pooled(self, regions: Segmentation, boxed: bool) -> Embedded:
+        arrays = [regions.arrays(), *(pooler.pool(regions, boxed) for pooler in self.poolers)]
+        return Embedded(Embedding(dict(zip(self.names, arrays, strict=True)), regions.features.areas), regions)
+
+
+class LoadedProfile:
+    def __init__(self, profile: Profile, segmenter: Encoder[Segmenter], poolers: Sequence[Encoder[Pooler]]) -> None:
+        self._profile, self._segmenter, self._poolers = profile, segmenter, poolers
+
+    @classmethod
+    def load(cls, profile: Profile, options: ModelOptions) -> "LoadedProfile":
+        return cls(profile, profile.fields[0].load(options), [field.load(options) for field in profile.fields[1:]])
+
+    def analyse(self, picture: Image) -> Analysis:
+        poolers = [encoder.analyse(picture) for encoder in self._poolers]
+        return Analysis(self._profile.field_names, self._segmenter.analyse(picture), poolers)
+
+    def embed_text(self, text: str) -> Embedding:
+        """Words as one region. They are zero in the vector fields that cannot read them."""
+        fields = {}
+        for field, encoder in zip(self._profile.fields, (self._segmenter, *self._poolers), strict=True):
+            if field.projected:
+                vector = np.zeros(field.projected.width, np.float32)
+                if field.reads_text and isinstance(encoder, TextEncoder):
+                    vector = encoder.embed_text(unicodedata.normalize("NFKC", text))
+                fields[field.name] = {GLOBAL: vector, REGIONS: vector[None]}
+        return Embedding(fields, np.ones(1, np.float32))
