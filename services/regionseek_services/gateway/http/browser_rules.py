@@ -1,4 +1,4 @@
-"""What keeps other web sites, open in a user's browser, away from the server and its page."""
+"""Browser security: response headers such as the CSP, and checks against CSRF and DNS rebinding."""
 
 import asyncio
 import re
@@ -49,6 +49,7 @@ class BrowserRules:
 
 
 def _objection(scope: Scope) -> str | None:
+    """Why a server without keys must refuse this request, if it must."""
     headers = Headers(scope=scope)
     host, origin = headers.get("host", ""), headers.get("origin")
     if not is_loopback(_PORT.sub("", host)):  # a site can point its own name at 127.0.0.1

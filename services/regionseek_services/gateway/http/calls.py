@@ -1,4 +1,4 @@
-"""Answering the API's requests: admit the sender, read the message, make the call, write its answer."""
+"""Serve one API request: authenticate it, read its message, make the call, and write the response."""
 
 import asyncio
 
@@ -11,6 +11,7 @@ from regionseek_services.gateway.http import json_mapping, reading
 from regionseek_services.gateway.http.failures import failure
 from regionseek_services.gateway.http.routes import PUT_IMAGE, Route
 from regionseek_services.gateway.servicer import Gateway
+from regionseek_services.runtime import bodies
 from regionseek_services.runtime.observing import Observer
 
 _KEPT_FOR_A_DAY = "private, max-age=86400, immutable"
@@ -25,8 +26,9 @@ class Calls:
             with self._observer.request(route.rpc, request.headers):
                 request_id = call.current().request_id
                 with await asyncio.to_thread(self._gateway.access.admit):
-                    body = await _body_in_time(route, request)
-                    response = await asyncio.to_thread(self._call, route, request, body)
+                    async with bodies.http_body(request.headers):
+                        body = await _body_in_time(route, request)
+                        response = await asyncio.to_thread(self._call, route, request, body)
         except errors.Error as error:
             response = failure(error)
         response.headers[call.REQUEST_ID_HEADER] = request_id
@@ -52,7 +54,7 @@ async def _body_in_time(route: Route, request: Request) -> reading.Body:
 
 
 def _picture(rendition: v1.Rendition, request: Request) -> Response:
-    """A URL that names the revision always means the same bytes. No shared cache may keep them: it checks no keys."""
+    """A URL with the revision is immutable, so browsers may cache it. Shared caches check no keys, so they may not."""
     pinned, tag = request.query_params.get(reading.REVISION) == rendition.revision, f'"{rendition.revision}"'
     headers = {
         "etag": tag,

@@ -25,8 +25,10 @@ _MAX_REPEATED = 10_000  # elements of one field; each call has a lower limit of 
 
 
 def to_json(message: Message) -> bytes:
-    """What `json_format` writes with every default shown. That looks each field's type up for every value, which
-    takes longer than the search that found them."""
+    """The JSON that `json_format` writes with every default shown, but from converters that are built once per type.
+
+    `json_format` looks up the field's type for every value, which takes longer than the search that found them.
+    """
     return orjson.dumps(_writer(message.DESCRIPTOR)(message), option=orjson.OPT_SERIALIZE_NUMPY)
 
 
@@ -49,7 +51,7 @@ def field_named(descriptor: Descriptor, name: str) -> Field:
 
 
 def _check_shape(descriptor: Descriptor, fields: Any, what: str) -> None:
-    """`json_format` reads an empty list as a message, and rounds long numbers in metadata without a word."""
+    """Refuse what `json_format` would accept silently: an empty list as a message, or metadata that it would round."""
     if not isinstance(fields, dict):
         like = "" if descriptor is v1.Struct.DESCRIPTOR else " with " + ", ".join(descriptor.fields_by_camelcase_name)
         raise InvalidArgument(f"{what} must be a JSON object{like}, not {fields!r:.80}.")
