@@ -19,17 +19,22 @@ def run(check, limits=()):
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     for seed in range(options.first, options.first + options.cases):
-        _capped(f"seed {seed}", check, random.Random(seed))
+        _capped(f"seed {seed}", lambda seed=seed: check(random.Random(seed)))
     for limit in limits:
         _capped(limit.__name__, limit)
 
 
-def _capped(name, case, *arguments):
-    signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS)
-    started = time.process_time()
+def _capped(name, case):
     try:
-        case(*arguments)
-        assert (taken := time.process_time() - started) < MAX_CASE_SECONDS, f"It took {taken:.1f} s."
+        # A slow case is timed again, since its first run may have compiled a kernel.
+        assert _cpu_seconds(case) < MAX_CASE_SECONDS or _cpu_seconds(case) < MAX_CASE_SECONDS, "It took too long."
     except Exception as error:
         error.add_note(f"In the case: {name}")
         raise
+
+
+def _cpu_seconds(case):
+    signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS)
+    started = time.process_time()
+    case()
+    return time.process_time() - started

@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 
 class _Values:
-    """One field's values of one kind, beside their rows, which rise. Text is held as codes."""
+    """One field's values of one kind, each with its row number, in row order. Text is dictionary-encoded."""
 
     def __init__(self, rows: Column, numbers: Column, texts: Sequence[str] = ()) -> None:
         self.rows, self.numbers = rows, numbers

@@ -1,4 +1,4 @@
-"""What travels with a request besides its message."""
+"""The context of the running request: its id, deadline, credentials and cancellation token."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""Objects that stand for a service: one attribute for each method of its protobuf definition."""
+"""Service stubs, which have one attribute for each method of its protobuf definition."""
 
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
@@ -21,7 +21,7 @@ def stub(protocol: type, method_for: Callable[[MethodDescriptor], Handler]) -> A
 
 
 def local_stub(protocol: type, servicer: object, middleware: Middleware) -> Any:
-    """Call a servicer directly."""
+    """A stub that calls a servicer in this process, through the middleware."""
 
     def method_for(method: MethodDescriptor) -> Handler:
         handler = getattr(servicer, method.name)
