@@ -29,7 +29,9 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument("folder", type=Path, help="pictures, in a subfolder per class unless --labels is given")
     parser.add_argument("--labels", type=Path, metavar="CSV", help="a table of files and their labels")
     parser.add_argument("--label-column", metavar="HEADING", help="its column of labels, if there is a choice")
-    parser.add_argument("--profile", type=_names, action="extend", default=[], metavar="A,B", help="default: dinov2")
+    parser.add_argument(
+        "--profile", type=_names, action="extend", default=[], metavar="A,B", help="default: a new collection's"
+    )
     parser.add_argument(
         "--method", type=_names, action="extend", default=[], metavar="A,B", help="default: each profile's own"
     )
