@@ -1,5 +1,6 @@
 import signal
 import socket
+import subprocess
 import sys
 import time
 
@@ -65,6 +66,18 @@ def test_the_bus_and_celery_read_a_url_alike(valkey, tmp_path_factory, url):
     assert passes_a_message(RedisBus(url, "test", 60))
     celery_jobs.dispatcher(url, "i")("a")
     assert redis.Redis("127.0.0.1", port, 3, "p@ss;").llen("regionseek.i.codebooks") == 1
+
+
+def test_the_bus_and_celery_trust_only_the_authority_that_the_url_names(valkey, tmp_path):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
+    making = "openssl req -x509 -newkey ed25519 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    server = valkey(f"tls-port {port}", f"tls-key-file {key}", f"tls-cert-file {certificate}", "tls-auth-clients no")
+    for options, trusted in (("", False), (f"?ssl_ca_certs={certificate}", True)):
+        url = f"rediss://127.0.0.1:{port}{options}"
+        celery_jobs.dispatcher(url, "i")("a")
+        queued = redis.Redis("127.0.0.1", server.port).llen("regionseek.i.codebooks")
+        assert (passes_a_message(RedisBus(url, "test", 60)), queued) == (trusted, trusted)
 
 
 def test_dispatch_to_a_frozen_server_returns_and_works_again_later(valkey, caplog, monkeypatch):
