@@ -96,6 +96,17 @@ def test_dispatch_to_a_frozen_server_returns_and_works_again_later(valkey, caplo
     eventually(lambda: dispatch("again") or client.llen("regionseek.i.codebooks"), 10)
 
 
+def test_one_wait_for_a_frozen_server_spares_the_next_callers(valkey, monkeypatch):
+    monkeypatch.setattr("regionseek_core.storage.redis_server._SOCKET_SECONDS", 0.2)
+    server = valkey()
+    bus = RedisBus(f"redis://127.0.0.1:{server.port}", "test", 60)
+    server.signal(signal.SIGSTOP)
+    assert bus.listen([LIVE_IMAGES], "group").receive(1, 0) == []
+    with monkeypatch.context() as patched:
+        patched.setattr(redis.Connection, "send_packed_command", lambda *_, **__: pytest.fail("It asked Redis again."))
+        assert not passes_a_message(bus)
+
+
 def test_the_bus_and_a_worker_follow_sentinel_to_a_new_master(valkey, tmp_path, request):
     secure = ("requirepass secret", "masterauth secret", "repl-diskless-sync-delay 0")
     master = valkey(*secure)

@@ -15,7 +15,8 @@ from regionseek_core.storage.redis_server import RedisServer
 
 _log = logging.getLogger(__name__)
 _LONGEST_BLOCK = 1.0  # seconds; below the socket's time-out, and short enough for a prompt shutdown
-_REST_SECONDS = 1.0  # after a failure, writers skip Redis for this long instead of each waiting for it
+_REST_SECONDS = 1.0  # after a failure, everybody skips Redis for at least this long instead of each waiting for it
+_REST_PER_WAIT = 5  # and for this many times what the failure took, since a frozen server fails slowly
 
 
 class RedisBus:
@@ -27,17 +28,25 @@ class RedisBus:
         self.closed = threading.Event()
         self._resting_until = 0.0
 
+    @property
+    def resting(self) -> bool:
+        return time.monotonic() < self._resting_until
+
+    def rest(self, failure_began: float) -> None:
+        now = time.monotonic()
+        self._resting_until = now + max(_REST_SECONDS, _REST_PER_WAIT * (now - failure_began))
+
     def publish(self, topic: str, *bodies: str) -> None:
-        if time.monotonic() < self._resting_until:
+        if self.resting:
             return
-        batch = self.client.pipeline(transaction=False)
+        batch, began = self.client.pipeline(transaction=False), time.monotonic()
         for body in bodies:
             # Trimming drops unacknowledged entries, so queues are not trimmed.
             batch.xadd(self.prefix + topic, {"body": body}, maxlen=None if topic in QUEUES else KEPT_EVENTS)
         try:
             batch.execute()
         except redis.RedisError as error:
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self.rest(began)
             _log.warning("Redis took no message; its work will be found in the catalog: %s", error)
 
     def listen(self, topics: Sequence[str], group: str | None) -> Listener:
@@ -60,14 +69,11 @@ class _Listener:
         deadline = time.monotonic() + seconds
         while True:
             left = max(0.0, deadline - time.monotonic())
-            try:
-                found = self._read(most, int(min(left, _LONGEST_BLOCK) * 1000) or None)
-                self._failing = False
-            except redis.RedisError as error:
-                if not self._failing:
-                    _log.warning("Redis gave no messages; looking in the catalog until it does: %s", error)
-                found, self._failing = [], True
-                self._bus.closed.wait(min(left, _REST_SECONDS))
+            if self._bus.resting:
+                found = []
+                self._bus.closed.wait(min(left, _LONGEST_BLOCK))
+            else:
+                found = self._try_to_read(most, int(min(left, _LONGEST_BLOCK) * 1000) or None)
             messages = [
                 Message(stream.removeprefix(self._bus.prefix), fields["body"], receipt)
                 for stream, entries in found
@@ -79,6 +85,19 @@ class _Listener:
     def acknowledge(self, messages: Sequence[Message]) -> None:
         for message in messages:
             self._positions[self._bus.prefix + message.topic] = message.receipt
+
+    def _try_to_read(self, most: int, block: int | None) -> list[Any]:
+        began = time.monotonic()
+        try:
+            found = self._read(most, block)
+        except redis.RedisError as error:
+            if not self._failing:
+                _log.warning("Redis gave no messages; looking in the catalog until it does: %s", error)
+            self._failing = True
+            self._bus.rest(began)
+            return []
+        self._failing = False
+        return found
 
     def _read(self, most: int, block: int | None) -> list[Any]:
         return self._client.xread(self._positions, count=most, block=block) or []
