@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 DATA ?= ../shared/data
 SETS := $(addprefix $(DATA)/,voc.tar logos.tar corel1k.tar corel5k.tar)
 
-.PHONY: run test check check-platforms test-reference cluster bench bench-index bench-quality bench-papers format protos pins
+.PHONY: run test check check-platforms test-mac-pins test-reference cluster bench bench-index bench-quality bench-papers format protos pins
 
 ## Index PHOTOS=folder, or a small sample, and serve it.
 run: .venv/product $(if $(PHOTOS),,.cache/sample)
@@ -28,6 +28,15 @@ check: .venv/development
 ## Resolve the pinned install from wheels for Linux, macOS and Windows. Nothing is run on them.
 check-platforms: $(BIN)/uv
 	$(BIN)/python tools/pins.py --check
+
+## Run the numeric tests on this machine with the older libraries that Macs get.
+test-mac-pins: .venv/development
+	set -e; for machine in x86_64 arm64; do \
+		folder=$(CURDIR)/.cache/mac-pins/$$machine; rm -rf "$$folder"; \
+		sed -n "s/ ; sys_platform == 'darwin' and platform_machine == '$$machine'$$//p" constraints.txt \
+			| $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target "$$folder" --requirements -; \
+		PYTHONPATH="$$folder" NUMBA_CACHE_DIR="$$folder/kernels" $(BIN)/pytest tests/core/index tests/core/keypoints tests/core/models; \
+	done
 
 ## The tests that need PyTorch or a large model.
 test-reference: .venv-pytorch/ready
