@@ -15,6 +15,7 @@ _ORIENTATION_SAMPLES, _ORIENTATION_WINDOW = 11, 9.0
 _ORIENTATION_BINS = 36
 _SECOND_PEAK = 0.85  # a second orientation this strong makes a second keypoint
 _CLIP = 0.2
+_BATCH = 32  # points whose planes fit in the processor's cache
 
 
 def _bell(samples: int, deviation: float) -> Floats:
@@ -45,8 +46,10 @@ def orient(octaves: list[Floats], blobs: Blobs) -> tuple[Blobs, Floats]:
 
 def describe(octaves: list[Floats], blobs: Blobs, angles: Floats) -> Floats:
     """(points, DIMENSIONS) at unit length."""
-    planes = _by_direction(*_gradients(octaves, blobs, angles, _SAMPLES, _WINDOW))
-    histograms = (planes.reshape(-1, _SAMPLES**2) @ _POOLING).reshape(-1, DIMENSIONS) + np.float32(1e-6)
+    across, down = _gradients(octaves, blobs, angles, _SAMPLES, _WINDOW)
+    planes = (_by_direction(across[at : at + _BATCH], down[at : at + _BATCH]) for at in range(0, len(angles), _BATCH))
+    pooled = np.concatenate([batch.reshape(-1, _SAMPLES**2) @ _POOLING for batch in planes])
+    histograms = pooled.reshape(-1, DIMENSIONS) + np.float32(1e-6)
     histograms = np.minimum(histograms, _CLIP * np.linalg.norm(histograms, axis=1, keepdims=True))
     return np.sqrt(histograms / histograms.sum(axis=1, keepdims=True))
 
