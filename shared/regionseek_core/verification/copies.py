@@ -1,0 +1,84 @@
+"""Whether two pictures show the same content: line them up, find the pixels that differ, and explain each patch.
+
+A photo's copy may carry a watermark or a caption. A document's may not differ anywhere, since a filled form is also
+only a blank one with marks on it, and people delete by the answer.
+"""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from regionseek_core.features import Floats
+from regionseek_core.keypoints.matching import Match
+from regionseek_core.verification.alignment import LUMA, Mask, Overlap, overlap, retoned, square
+from regionseek_core.verification.marks import is_document, only_marked
+
+UNMOVED = np.eye(2, 3, dtype=np.float32)
+
+_LEAST_WEIGHT, _LEAST_BRIGHTNESS = 4.0, 0.45  # of a match that may be a copy
+_EXACT_WEIGHT = 60.0  # of a match whose transform needs no refining
+_LEAST_SHARED = 0.45  # of each duplicate's area
+_GRID = 24
+
+_NOISE, _EDGE_NOISE = 16.0, 0.2  # a difference may reach so many grey levels, plus this share of the local contrast
+_TYPICAL_ERRORS = 3.0  # plus so many times the mean error, which grows as a copy is compressed
+_CLOSE_FIT, _MOST_ERROR = 1.0, 9.0  # grey levels on average
+_COLOUR_NOISE = 40.0  # levels, where colours must be equal
+_MOST_MARKED = 0.25  # of a photo's pixels
+
+
+def aligns(match: Match) -> bool:
+    """Whether the match is good enough for its pictures' pixels to be worth comparing."""
+    return match.weight >= (_LEAST_WEIGHT if match.brightness >= _LEAST_BRIGHTNESS else _EXACT_WEIGHT)
+
+
+def spans_both(transform: Floats) -> bool:
+    """Whether the pictures share so much that neither is a mere part of the other."""
+    places = (np.indices((_GRID, _GRID)).reshape(2, -1).T + 0.5) / _GRID @ transform[:, :2].T + transform[:, 2]
+    area = abs(np.linalg.det(transform[:, :2]))  # of the first, in units of the second
+    shared = ((places >= 0) & (places <= 1)).all(axis=1).mean()
+    return bool(shared * min(1, area) >= _LEAST_SHARED)
+
+
+def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
+    """Whether the pictures are the same wherever they overlap.
+
+    Pictures with too few keypoints to align are compared as they lie, and no change of colour or mark is excused.
+    """
+    if not aligns(match):
+        return _equal(overlap(first, second, UNMOVED, rough=True))
+    pair = overlap(first, second, match.transform, rough=match.weight < _EXACT_WEIGHT)
+    if not pair.shared.any():
+        return False
+    one, other = pair.first @ LUMA, pair.second @ LUMA
+    fitted, error = retoned(pair.first, other, pair.shared)
+    toned = fitted, other
+    if error > _CLOSE_FIT:  # a grey copy follows from the coloured one, but not the reverse
+        fitted, back_error = retoned(pair.second, one, pair.shared)
+        if back_error / _spread(one, pair) < error / _spread(other, pair):
+            toned, error = (one, fitted), back_error
+    if error > _MOST_ERROR:
+        return False
+    differing = _differing(*toned, _TYPICAL_ERRORS * error) & pair.shared
+    if not differing.any():
+        return True
+    if is_document(one, pair.shared) or is_document(other, pair.shared):
+        return False
+    return differing.sum() <= _MOST_MARKED * pair.shared.sum() and only_marked(pair, toned[1] - toned[0], differing)
+
+
+def _spread(luma: Floats, pair: Overlap) -> float:
+    return float(luma[pair.shared].std()) + 1
+
+
+def _equal(pair: Overlap) -> bool:
+    recoloured = np.abs(pair.first - pair.second).max(axis=2) > _COLOUR_NOISE + _contrast(pair.first @ LUMA)
+    return not ((_differing(pair.first @ LUMA, pair.second @ LUMA, 0) | recoloured) & pair.shared).any()
+
+
+def _contrast(luma: Floats) -> Floats:
+    return np.asarray(cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, square(5)), np.float32)
+
+
+def _differing(one: Floats, other: Floats, slack: float) -> Mask:
+    return np.abs(one - other) > _NOISE + slack + _EDGE_NOISE * np.minimum(_contrast(one), _contrast(other))
