@@ -39,6 +39,12 @@ def things(site, sample):
 
 
 @pytest.fixture
+def empty(site, name):
+    yield site.store.create_collection(name, "classic-firm")
+    site.store.delete_collection(name)
+
+
+@pytest.fixture
 def visit(browser):
     """Opens a page. A script error, a breach of the content policy or a request to another host fails the test."""
     contexts, faults = [], []

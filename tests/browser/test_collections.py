@@ -1,19 +1,12 @@
 import csv
 import json
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.pictures import fill, ids, picture
 from tests.serving import ADMIN_KEY, serving
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def empty(site, name):
-    yield site.store.create_collection(name, "classic-firm")
-    site.store.delete_collection(name)
 
 
 def test_uploads_appear_never_replace_and_their_failures_can_be_read(visit, site, empty):

@@ -68,6 +68,15 @@ class Visitor:
     def mark(self, id, relevant):
         self.page.locator("#hits").get_by_label(f"{'Right' if relevant else 'Wrong'}: {id}", exact=True).click()
 
+    def judge_region(self, id, number, relevant):
+        self.page.locator("#hits").get_by_label(f"Look at {id}", exact=True).click()
+        self.page.locator("#detail").get_by_label(f"Region {number}", exact=True).click()
+        self.button(f"This part is {'right' if relevant else 'wrong'}").click()
+
+    def lose_next_reply(self, path):
+        """The server acts on the call, and the page hears nothing."""
+        self.page.route(f"**/{path}?*", lambda route: (route.fetch(), route.abort()), times=1)
+
     def press(self, button):
         self.page.locator(button).click()
         self.settle()

@@ -2,6 +2,7 @@
 
 import { partClass } from "./boxes.js";
 import { html, icon, svg } from "./dom.js";
+import { verdictOf } from "./judgements.js";
 import { UNIT_SQUARE, outlineOf } from "./outlines.js";
 import { rendition, thumbnail, whenNearby } from "./pictures.js";
 
@@ -41,9 +42,9 @@ export function hitCard(api, hit, matches, { open, mark }) {
   return node;
 }
 
-export function showVerdict(node, judgement, locked) {
-  node.dataset.verdict = judgement ? (judgement.relevant ? "right" : "wrong") : "";
-  node.toggleAttribute("data-part", Boolean(judgement?.box));
+export function showVerdict(node, judgements, locked) {
+  node.dataset.verdict = verdictOf(judgements);
+  node.toggleAttribute("data-part", Boolean(judgements?.some(({ region }) => region !== undefined)));
   for (const name of ["right", "wrong"]) {
     Object.assign(node.querySelector(`.${name}`), { ariaPressed: node.dataset.verdict === name, disabled: locked });
   }

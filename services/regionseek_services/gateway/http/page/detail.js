@@ -1,6 +1,6 @@
 // One image at full size, with its metadata. A part of it can be judged, or searched for.
 
-import { sides } from "./boxes.js";
+import { overlap, sides } from "./boxes.js";
 import { byId, html, setLabel } from "./dom.js";
 import { flattened } from "./filter.js";
 import { complain } from "./notices.js";
@@ -26,6 +26,12 @@ function choose(part) {
   setLabel(byId("detail-search"), part.box ? "Search for this part" : "Search with this picture");
 }
 
+/** A drawn box judges the region whose bounds fit it best. */
+function regionIn(box, { regions }) {
+  const fits = regions.map((region) => overlap(region.box, box));
+  return fits.indexOf(Math.max(...fits));
+}
+
 function showFacts(image, score, filter) {
   const fact = (name, ...values) => [html("dt", {}, name), html("dd", {}, ...values)];
   const chip = ([field, value]) => {
@@ -44,16 +50,15 @@ function showFacts(image, score, filter) {
 export async function openDetail(api, { id, score }, { search, filter, judge, judgement }) {
   const mine = (shown = {});
   const act = (button, action) => (byId(button).onclick = () => (dialog.close(), action(mine.part)));
-  // The server takes a judgement's box to mean the region whose bounds fit it best.
-  const judged = ({ region, box }) => box && sides(mine.image?.regions[region]?.box ?? box);
-  act("detail-right", (part) => judge({ id, relevant: true, box: judged(part) }));
-  act("detail-wrong", (part) => judge({ id, relevant: false, box: judged(part) }));
+  const judged = ({ region, box }) => region ?? (box && regionIn(box, mine.image));
+  act("detail-right", (part) => judge({ id, relevant: true, region: judged(part) }));
+  act("detail-wrong", (part) => judge({ id, relevant: false, region: judged(part) }));
   act("detail-search", ({ box }) => search({ imageId: id }, box ? [sides(box)] : []));
   byId("detail-title").textContent = id;
   byId("detail-judging").hidden = !judge;
   byId("detail-facts").replaceChildren();
   stage.clear();
-  choose({ box: judgement?.box });
+  choose({});
   dialog.showModal();
   try {
     const image = (mine.image = await api.get("/image", { id }));
@@ -62,6 +67,7 @@ export async function openDetail(api, { id, score }, { search, filter, judge, ju
     if (mine !== shown) return;
     showFacts(image, score, filter);
     await stage.show(picture, regions);
+    choose({ region: judgement?.region, box: image.regions[judgement?.region]?.box });
   } catch (error) {
     if (mine !== shown) return;
     dialog.close();

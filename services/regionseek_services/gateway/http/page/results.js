@@ -5,6 +5,7 @@ import { hitCard, showVerdict } from "./cards.js";
 import { byId, html, icon, showItems } from "./dom.js";
 import { offerExport } from "./exporting.js";
 import { noteMetadata } from "./filter.js";
+import { verdictOf } from "./judgements.js";
 import { thumbnail } from "./pictures.js";
 
 const OUTLINED = 2; // regions at most, of a hit to a whole picture
@@ -34,7 +35,8 @@ export function showResults(api, session, { open, mark }) {
   byId("suggested").hidden = !session.suggestions.length;
   byId("more-hits").hidden = !session.hasMore;
   byId("results-title").textContent = session.rounds.length ? `Round ${session.rounds.length}` : "Results";
-  showMarked(api, [...judgements.values()], open);
+  const images = [...judgements].map(([id, its]) => ({ id, relevant: verdictOf(its) === "right" }));
+  showMarked(api, images, open);
   showButtons(session);
 }
 

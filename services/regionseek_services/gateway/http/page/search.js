@@ -56,9 +56,13 @@ function open(collection, options) {
 /** A session's query is fixed, so another box, filter or method starts a new one. The browser's Back undoes that. */
 function restart(changes) {
   const { collection, query, options, session } = view;
-  const carried = { ...options, boxes: panel.boxes, rounds: session?.rounds, marks: session?.marks, ...changes };
+  const boxes = panel.boxes;
   return work(
-    () => Session.start(collection.api, query, carried),
+    async () => {
+      await session?.refresh().catch(() => {}); // judged images may have been renamed or deleted since
+      const carried = { ...options, boxes, rounds: session?.rounds, marks: session?.marks, ...changes };
+      return Session.start(collection.api, query, carried);
+    },
     (started) => {
       noteAddress({ collection: collection.name, session: started.id });
       adopt(started);
@@ -124,7 +128,7 @@ function mark(id, relevant) {
 function inspect(image) {
   const { collection, session, options } = view;
   openDetail(collection.api, image, {
-    judgement: session.judgements.get(image.id),
+    judgement: session.judgements.get(image.id)?.at(-1),
     judge: !session.finished && ((judgement) => (view.session.mark(judgement), showMarks())),
     search: (query, boxes) => startSearch(collection, query, boxes, options.where),
     filter: (condition) => restart({ where: narrowed(options.where, condition) }),

@@ -1,11 +1,14 @@
 // A session on the server, with the marks that have not been sent yet.
 
 import { sides } from "./boxes.js";
+import { inForce, roundOf } from "./judgements.js";
 
 const PAGE = 24;
+const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 export class Session {
   #api;
+  #unanswered = null; // the feedback or undo whose reply has not come
 
   /** `query` holds an `image`, an `imageId` or `text`. Earlier `rounds` and `marks` are carried over. */
   static async start(api, query, { boxes = [], where, method, rounds = [], marks = [] }) {
@@ -13,7 +16,9 @@ export class Session {
       boxes.filter((box) => Boolean(box.unwanted) === kind).map(sides),
     );
     let state = await api.post("/sessions", { ...query, boxes: wanted, unwanted, where, method, limit: PAGE });
-    for (const round of rounds) state = await api.post(`/sessions/${state.id}/feedback`, round);
+    for (const { judgements } of rounds) {
+      state = await api.post(`/sessions/${state.id}/feedback`, { judgements: roundOf(judgements) });
+    }
     const session = new Session(api, state, query);
     session.#keep(marks);
     return session;
@@ -41,13 +46,13 @@ export class Session {
     return [...this.search.boxes, ...this.search.unwanted.map((box) => ({ ...box, unwanted: true }))];
   }
 
-  /** The latest word on each image, sent or not, by id. */
+  /** The judgements in force, sent or not, by id. */
   get judgements() {
-    return new Map([...this.rounds.flatMap((round) => round.judgements), ...this.marks].map((each) => [each.id, each]));
+    return Map.groupBy(inForce([...this.rounds.flatMap((round) => round.judgements), ...this.marks]), ({ id }) => id);
   }
 
   mark(judgement) {
-    this.#keep([...this.marks.filter(({ id }) => id !== judgement.id), judgement]);
+    this.#keep(inForce([...this.marks, judgement]));
   }
 
   unmark(id) {
@@ -55,21 +60,20 @@ export class Session {
   }
 
   async refine() {
-    const judgements = this.marks;
+    const sent = this.marks;
+    const applied = () => this.#keep(this.marks.filter((mark) => !sent.includes(mark)));
     try {
-      this.#take(await this.#api.post(`/sessions/${this.id}/feedback`, { judgements }));
+      await this.#edit("feedback", { judgements: roundOf(sent) }, applied);
     } catch (error) {
       if (error.kind === "NotFound") await this.#dropDeleted();
       throw error;
     }
-    this.#keep(this.marks.filter((mark) => !judgements.includes(mark)));
   }
 
   /** The round's judgements come back as marks, so that one slip does not cost them all. */
-  async undo() {
+  undo() {
     const { judgements } = this.rounds.at(-1);
-    this.#take(await this.#api.post(`/sessions/${this.id}/undo`));
-    this.#keep([...judgements.filter(({ id }) => !this.marks.some((mark) => mark.id === id)), ...this.marks]);
+    return this.#edit("undo", {}, () => this.#keep(inForce([...judgements, ...this.marks])));
   }
 
   async finish() {
@@ -95,7 +99,20 @@ export class Session {
     return changed;
   }
 
-  #take(state) {
+  /** If the reply is lost, the same action repeats its request id, so that the server applies it once. */
+  async #edit(path, fields, applied) {
+    const action = JSON.stringify([path, fields]);
+    const requestId = this.#unanswered?.action === action ? this.#unanswered.requestId : newRequestId();
+    this.#unanswered = { action, requestId, applied };
+    this.#take(await this.#api.post(`/sessions/${this.id}/${path}`, { ...fields, requestId }), true);
+  }
+
+  /** A refresh can also show that an edit was applied, by the number of rounds. */
+  #take(state, edited = state.rounds.length !== this.rounds?.length) {
+    if (edited) {
+      this.#unanswered?.applied();
+      this.#unanswered = null;
+    }
     Object.assign(this, state);
     this.offset = state.search.offset + state.hits.length;
     this.hasMore = state.hits.length === (state.search.limit ?? state.hits.length) && state.hits.length > 0;
