@@ -9,7 +9,7 @@ from regionseek_core.features import Floats, Ints
 
 # Before 1.13, FAISS builds its lookup tables for the index's nprobe and not the call's, and so returns wrong neighbours
 # without an error. macOS 13 has no wheel of a later release.
-_READS_INDEX_NPROBE = (faiss.VERSION_MAJOR, faiss.VERSION_MINOR) < (1, 13)
+_READS_INDEX_NPROBE = tuple(map(int, faiss.__version__.split(".")[:2])) < (1, 13)
 _setting_nprobe = threading.Lock()
 
 
