@@ -15,14 +15,14 @@ Objects = dict[str, list[dict[str, Any]]]
 
 
 def photos_in(archive: Path) -> Iterator[tuple[str, bytes, list[dict[str, Any]]]]:
-    """Each one's name, bytes and objects."""
+    """Yield each photo's name, bytes and objects."""
     with tarfile.open(archive) as tar:
         for name, objects in json.load(tar.extractfile("labels.json")).items():
             yield name, tar.extractfile(f"images/{name}").read(), objects
 
 
 def unpack(archive: Path, home: Path = CACHE, keep_names: bool = False) -> tuple[Path, Objects]:
-    """The folder of its images, by default under names that say nothing of their labels, and each one's objects."""
+    """Extract the images, by default under names that hide their labels. Returns the folder and each file's objects."""
     folder, objects = home / archive.stem / "images", {}
     folder.mkdir(parents=True, exist_ok=True)
     for name, data, found in photos_in(archive):

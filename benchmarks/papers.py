@@ -26,9 +26,9 @@ import regionseek
 from regionseek.cli.output import progress
 from regionseek.evaluation import measures
 from regionseek.evaluation.experiment import Outcome, Round, run_system
-from regionseek.evaluation.labels import Labels, Query
+from regionseek.evaluation.labels import LabelledQuery, Labels
 from regionseek.evaluation.protocol import Protocol, System
-from regionseek.evaluation.simulation import converse
+from regionseek.evaluation.simulation import simulate_session
 from regionseek.evaluation.testbed import Testbed
 
 DRM = Protocol(queries=160, rounds=3, page=50, depth=100, cutoffs=(100,), rank_judged=True)
@@ -42,15 +42,15 @@ class Dataset:
         (self.folder, objects), self.labels = unpack(archive, scratch, keep_names=True), Labels()
         for image, found in objects.items():
             self.labels.add(image, found[0]["label"])
-        self.bed = cache(lambda profile: self._index(store, profile))
+        self.testbed = cache(lambda profile: self._index(store, profile))
 
     def _index(self, store: regionseek.Store, profile: str) -> Testbed:
-        bed = Testbed(store, profile, twins=True)
-        bed.index(self.folder, self.labels, progress)
-        return bed
+        testbed = Testbed(store, profile, twins=True)
+        testbed.index(self.folder, self.labels, progress)
+        return testbed
 
     def run(self, system: System, protocol: Protocol) -> list[Sequence[Outcome]]:
-        return run_system(self.bed(system.profile), system, protocol, self.labels, progress)
+        return run_system(self.testbed(system.profile), system, protocol, self.labels, progress)
 
 
 def compare(data: Dataset, systems: Sequence[System], protocol: Protocol) -> dict:
@@ -110,20 +110,24 @@ def prediction(data: Dataset) -> dict:
 
     Suggestions put twice as many images before the user, so a page of twice the hits is the control.
     """
-    bed, labels, chance = data.bed("classic-drm"), data.labels, random.Random(0)
+    testbed, labels, chance = data.testbed("classic-drm"), data.labels, random.Random(0)
     system, protocol = System("classic-drm", "drm"), replace(DRM, rank_judged=False)
     queries = labels.draw(TARGETS + LOGGED_SESSIONS, seed=0)
-    plans = {query: chance.choice(sorted(labels.holders[query.label] - {query.image})) for query in queries[:TARGETS]}
+    plans = {
+        query: chance.choice(sorted(labels.images_by_label[query.label] - {query.image})) for query in queries[:TARGETS]
+    }
 
-    def log(query: Query) -> None:
-        *_, last = converse(bed, system, protocol, query, labels.holders[query.label])
+    def log(query: LabelledQuery) -> None:
+        *_, last = simulate_session(testbed, system, protocol, query, labels.images_by_label[query.label])
         last.session.finish()
 
-    def rounds_needed(query: Query) -> dict[str, int]:
+    def rounds_needed(query: LabelledQuery) -> dict[str, int]:
         needed = dict.fromkeys(("hits", "hits and suggestions", "twice the hits"), MAX_ROUNDS)
-        turns = converse(bed, system, replace(protocol, rounds=MAX_ROUNDS - 1), query, labels.holders[query.label])
+        turns = simulate_session(
+            testbed, system, replace(protocol, rounds=MAX_ROUNDS - 1), query, labels.images_by_label[query.label]
+        )
         for done, (session, hits, _) in enumerate(turns):
-            page, suggested = hits[: DRM.page], [bed.picture_of(hit.id) for hit in session.suggestions[: DRM.page]]
+            page, suggested = hits[: DRM.page], [testbed.picture_of(hit.id) for hit in session.suggestions[: DRM.page]]
             for view, shown in zip(needed, (page, page + suggested, hits[: 2 * DRM.page]), strict=True):
                 needed[view] = min(needed[view], done if plans[query] in shown else MAX_ROUNDS)
             if plans[query] in page:
@@ -136,7 +140,7 @@ def prediction(data: Dataset) -> dict:
             log(query)
         needed = [*map(rounds_needed, plans)]
         figures[name] = {view: fmean(each[view] for each in needed) for view in needed[0]}
-    bed.collection.clear_log()
+    testbed.collection.clear_log()
     return figures
 
 

@@ -32,17 +32,17 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def bed(folder, tmp_path_factory):
-    with regionseek.open(tmp_path_factory.mktemp("bed")) as store:
-        bed = Bed(store, "classic-firm", twins=True)
-        bed.index(folder, read_labels(folder), no_progress)
-        yield bed
+def testbed(folder, tmp_path_factory):
+    with regionseek.open(tmp_path_factory.mktemp("testbed")) as store:
+        testbed = Bed(store, "classic-firm", twins=True)
+        testbed.index(folder, read_labels(folder), no_progress)
+        yield testbed
 
 
-def turns(bed, folder, protocol):
+def turns(testbed, folder, protocol):
     labels = read_labels(folder)
     query = labels.draw(1, 0)[0]
-    return [*simulation.converse(bed, FIRM, protocol, query, labels.holders[query.label])]
+    return [*simulation.simulate_session(testbed, FIRM, protocol, query, labels.images_by_label[query.label])]
 
 
 def test_a_perfect_system_shows_its_class_page_by_page_and_leaves_nothing_behind(folder, tmp_path, monkeypatch):
@@ -58,36 +58,36 @@ def test_a_perfect_system_shows_its_class_page_by_page_and_leaves_nothing_behind
     assert sorted(folder.rglob("*")) == before
 
 
-def test_a_method_that_does_not_learn_keeps_its_ranking_from_round_to_round(bed, folder):
+def test_a_method_that_does_not_learn_keeps_its_ranking_from_round_to_round(testbed, folder):
     labels = read_labels(folder)
-    labels.holders = {"odd": set(sorted(labels.images)[::2]), "even": set(sorted(labels.images)[1::2])}
-    first, *later = run_system(bed, System("classic-firm", "irm"), PROTOCOL, labels)
+    labels.images_by_label = {"odd": set(sorted(labels.images)[::2]), "even": set(sorted(labels.images)[1::2])}
+    first, *later = run_system(testbed, System("classic-firm", "irm"), PROTOCOL, labels)
     for outcomes in later:
         assert [each.ranking.tolist() for each in outcomes] == [each.ranking.tolist() for each in first]
 
 
-def test_judged_images_can_be_ranked_again_and_still_teach(bed, folder):
-    first, second, _ = turns(bed, folder, replace(PROTOCOL, rank_judged=True))
+def test_judged_images_can_be_ranked_again_and_still_teach(testbed, folder):
+    first, second, _ = turns(testbed, folder, replace(PROTOCOL, rank_judged=True))
     assert sorted(second.hits) == sorted(first.hits)
     assert len(set(first.hits)) == 20
     assert second.judged == first.hits[:3]
     assert [*second.session.judgements.values()][:3] == [True] * 3
 
 
-def test_a_user_who_always_errs_rejects_the_right_images(bed, folder):
-    session = turns(bed, folder, replace(PROTOCOL, rounds=1, mistakes=1))[-1].session
+def test_a_user_who_always_errs_rejects_the_right_images(testbed, folder):
+    session = turns(testbed, folder, replace(PROTOCOL, rounds=1, mistakes=1))[-1].session
     assert [*session.judgements.values()] == [False] * 3
 
 
-def test_a_depth_beyond_one_page_of_hits_is_fetched_in_several(bed, folder, monkeypatch):
+def test_a_depth_beyond_one_page_of_hits_is_fetched_in_several(testbed, folder, monkeypatch):
     protocol = replace(PROTOCOL, depth=18)
-    whole = [turn.hits for turn in turns(bed, folder, protocol)]
+    whole = [turn.hits for turn in turns(testbed, folder, protocol)]
     monkeypatch.setattr(limits, "MAX_HITS", 7)
-    assert [turn.hits for turn in turns(bed, folder, protocol)] == whole
+    assert [turn.hits for turn in turns(testbed, folder, protocol)] == whole
 
 
-def test_rounds_may_outlast_the_collection(bed, folder):
-    assert turns(bed, folder, replace(PROTOCOL, page=15, rounds=3))[-1].hits == []
+def test_rounds_may_outlast_the_collection(testbed, folder):
+    assert turns(testbed, folder, replace(PROTOCOL, page=15, rounds=3))[-1].hits == []
 
 
 def test_each_profile_runs_the_named_methods_that_it_has_or_else_its_own():

@@ -37,11 +37,11 @@ def read(tmp_path):
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_csv_reads_the_same_however_it_was_saved(read, spelling):
     labels = read(SPELLINGS[spelling])
-    assert (labels.holders, labels.notes) == (EXPECTED, [])
+    assert (labels.images_by_label, labels.notes) == (EXPECTED, [])
 
 
 def test_a_file_on_two_rows_has_two_labels(read):
-    assert read(PLAIN + "a/1.jpg,dog\n").holders["dog"] == {"a/1.jpg", "b/2, left.JPG"}
+    assert read(PLAIN + "a/1.jpg,dog\n").images_by_label["dog"] == {"a/1.jpg", "b/2, left.JPG"}
 
 
 def test_what_is_left_out_is_named(read):
@@ -57,7 +57,7 @@ def test_a_choice_of_columns_is_left_to_the_user(read):
         read(text)
     with pytest.raises(InvalidArgument, match="no column 'size'"):
         read(text, "size")
-    assert read(text, "Colour").holders == {"red": {"a/1.jpg"}}
+    assert read(text, "Colour").images_by_label == {"red": {"a/1.jpg"}}
 
 
 def test_a_name_that_fits_two_pictures_is_refused(read):
@@ -84,7 +84,7 @@ def test_other_encodings_are_refused_with_the_fix(read, encoding):
 
 def test_the_first_subfolder_is_the_class():
     labels = from_subfolders(["cats/2020/1.jpg", "cats/2.jpg", "cover.jpg"])
-    assert labels.holders == {"cats": {"cats/2020/1.jpg", "cats/2.jpg"}}
+    assert labels.images_by_label == {"cats": {"cats/2020/1.jpg", "cats/2.jpg"}}
     assert "cover.jpg" in labels.notes[0]
     with pytest.raises(InvalidArgument, match="two classes"):
         labels.check()

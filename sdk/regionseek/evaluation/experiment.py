@@ -12,10 +12,10 @@ import numpy as np
 import regionseek
 from regionseek.evaluation import measures
 from regionseek.evaluation.label_table import from_csv
-from regionseek.evaluation.labels import Labels, Query, from_subfolders
+from regionseek.evaluation.labels import LabelledQuery, Labels, from_subfolders
 from regionseek.evaluation.measures import Found
 from regionseek.evaluation.protocol import Protocol, System
-from regionseek.evaluation.simulation import converse
+from regionseek.evaluation.simulation import simulate_session
 from regionseek.evaluation.testbed import Progress, Testbed, no_progress
 from regionseek.folder_scan import scan
 from regionseek_core.errors import InvalidArgument
@@ -24,17 +24,17 @@ from regionseek_core.profiles.registry import DEFAULT_PROFILE, profile_named
 
 
 class Outcome(NamedTuple):
-    """One round of one query."""
+    """The result of one round of one query. Each array says which of its positions hold a relevant image."""
 
-    relevant: int  # in the collection, the query aside
+    relevant: int  # how many images in the collection are relevant, not counting the query
     hits: Found
-    ranking: Found  # the hits, behind the judged images if those are not ranked again
-    shown: Found  # every page so far, this round's too
+    ranking: Found  # the judged images and then the hits; only the hits if judged images are ranked again
+    shown: Found  # the first page of every round so far, including this one
 
 
 @dataclass(frozen=True)
 class Round:
-    """Means over the queries."""
+    """The measures of one round, averaged over the queries."""
 
     round: int
     precision: float
@@ -68,9 +68,11 @@ class Report:
     notes: list[str]
 
 
-def run_query(bed: Testbed, system: System, protocol: Protocol, labels: Labels, query: Query) -> Iterator[Outcome]:
-    wanted = labels.holders[query.label] - {query.image}
-    for _, hits, judged in converse(bed, system, protocol, query, wanted):
+def run_query(
+    testbed: Testbed, system: System, protocol: Protocol, labels: Labels, query: LabelledQuery
+) -> Iterator[Outcome]:
+    wanted = labels.images_by_label[query.label] - {query.image}
+    for _, hits, judged in simulate_session(testbed, system, protocol, query, wanted):
         ranking = hits if protocol.rank_judged else (judged + hits)[: protocol.depth]
         shown = dict.fromkeys(judged + hits[: protocol.page])
         found = (np.array([picture in wanted for picture in pictures], np.bool_) for pictures in (hits, ranking, shown))
@@ -78,23 +80,23 @@ def run_query(bed: Testbed, system: System, protocol: Protocol, labels: Labels, 
 
 
 def run_system(
-    bed: Testbed, system: System, protocol: Protocol, labels: Labels, progress: Progress = no_progress
+    testbed: Testbed, system: System, protocol: Protocol, labels: Labels, progress: Progress = no_progress
 ) -> list[Sequence[Outcome]]:
-    """For each round, an outcome per query."""
+    """Run every query, and return the outcomes grouped by round."""
     queries, sessions = labels.draw(protocol.queries, protocol.seed), []
     with progress(system.name) as update:
         for query in queries:
-            sessions.append([*run_query(bed, system, protocol, labels, query)])
+            sessions.append([*run_query(testbed, system, protocol, labels, query)])
             update(len(sessions), len(queries))
     return [*zip(*sessions, strict=True)]
 
 
 def systems_of(profiles: Sequence[str], methods: Sequence[str], exhaustive: bool = False) -> list[System]:
-    """Each method on each profile that has it; with no methods, each profile's default."""
+    """Pair each profile with the methods that it supports, or with its default method if it supports none of them."""
     chosen = [profile_named(name) for name in dict.fromkeys(profiles or [DEFAULT_PROFILE])]
     for method in methods:
         if not any(method in profile.methods for profile in chosen):
-            method_for(chosen[0], method)  # refuses it by name
+            method_for(chosen[0], method)  # raises an error that names the method
     return [
         System(profile.name, method, exhaustive)
         for profile in chosen
@@ -118,18 +120,18 @@ def evaluate(
     protocol: Protocol,
     progress: Progress = no_progress,
 ) -> Report:
-    """The folder is indexed in a temporary store, which is then removed."""
+    """Index the folder in a temporary store, run every system on it, and remove the store."""
     with tempfile.TemporaryDirectory(prefix="regionseek-evaluate-") as scratch, regionseek.open(scratch) as store:
         profiles = dict.fromkeys(system.profile for system in systems)
-        beds = {profile: Testbed(store, profile, twins=protocol.rank_judged) for profile in profiles}
-        for bed in beds.values():
-            bed.index(folder, labels, progress)
+        testbeds = {profile: Testbed(store, profile, twins=protocol.rank_judged) for profile in profiles}
+        for testbed in testbeds.values():
+            testbed.index(folder, labels, progress)
         labels.check()
-        lone = [label for label, held in sorted(labels.holders.items()) if len(held) == 1]
-        labels.note("Classes of one picture, perhaps misspelt, give no query", lone)
+        singletons = [label for label, images in sorted(labels.images_by_label.items()) if len(images) == 1]
+        labels.note("Classes of one picture, perhaps misspelt, give no query", singletons)
         results = {}
         for system in systems:
-            rounds = run_system(beds[system.profile], system, protocol, labels, progress)
+            rounds = run_system(testbeds[system.profile], system, protocol, labels, progress)
             results[system.name] = [Round.of(number, each, protocol.cutoffs) for number, each in enumerate(rounds)]
     queries = len(labels.draw(protocol.queries, protocol.seed))
-    return Report(len(labels.images), len(labels.holders), queries, protocol, results, labels.notes)
+    return Report(len(labels.images), len(labels.images_by_label), queries, protocol, results, labels.notes)

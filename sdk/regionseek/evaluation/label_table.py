@@ -1,4 +1,4 @@
-"""Labels from a CSV, as spreadsheets and people save one."""
+"""Reading labels from a CSV file, whatever its separator, column order and headings."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -11,7 +11,7 @@ LABEL_HEADINGS = ("label", "class", "category")
 
 
 def from_csv(path: Path, folder: Path, pictures: Collection[str], label_column: str | None = None) -> Labels:
-    """The files are in whichever column names the most pictures. A file on several rows has several labels."""
+    """The file column is the one that names the most pictures. A file on several rows gets several labels."""
     names = Names(folder, pictures)
     if (sheet := read_sheet(path, names)) is None:
         raise InvalidArgument(

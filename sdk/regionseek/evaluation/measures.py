@@ -10,12 +10,12 @@ MISS_PENALTY = 1.25
 
 
 def precision_at(found: Found, k: int) -> float:
-    """Over fewer than k images if no more are left."""
+    """The share of relevant images in the first k, or in the whole ranking if it is shorter."""
     return float(found[:k].mean()) if len(found) else 0.0
 
 
 def average_precision(found: Found, relevant: int) -> float:
-    """A ranking too short to hold every relevant image can still reach 1."""
+    """Normalised by the ranking's length if that is less than `relevant`, so that a perfect ranking always scores 1."""
     return float(_precisions(found).sum()) / max(1, min(relevant, len(found)))
 
 
@@ -32,13 +32,13 @@ def nmrr(found: Found, relevant: int, most_relevant: int) -> float:
 
 
 def precision_by_recall(found: Found, relevant: int) -> list[float]:
-    """The best precision at each of RECALL_LEVELS or beyond; 0 where the ranking never gets there."""
+    """Interpolated precision: the best at or beyond each of RECALL_LEVELS, or 0 if that recall is never reached."""
     precisions = _precisions(found)
     recalls = np.arange(1, len(precisions) + 1) / relevant
     return [float(precisions[recalls >= level].max(initial=0)) for level in RECALL_LEVELS]
 
 
 def _precisions(found: Found) -> NDArray[np.float64]:
-    """At the rank of each relevant image."""
+    """The precision at the rank of each relevant image."""
     ranks = np.flatnonzero(found) + 1
     return np.arange(1, len(ranks) + 1, dtype=np.float64) / ranks

@@ -1,4 +1,4 @@
-"""A report as pictures."""
+"""Plots of a report: the measures by round, and precision against recall."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

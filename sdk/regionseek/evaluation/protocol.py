@@ -1,4 +1,4 @@
-"""What is compared, and how."""
+"""The systems that an evaluation compares, and its settings."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A labelled folder, indexed for the time of an evaluation."""
+"""A labelled folder, indexed for the duration of an evaluation."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -11,7 +11,7 @@ from regionseek_core.limits import MAX_BATCH
 _RANKED, _TWIN = "ranked/", "twin/"
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
-"""Opens a named stage of the work, whose counts, done and total, go to the function that it yields."""
+"""Takes the name of a stage of the work. Its context manager yields a function to call with (done, total)."""
 
 
 def no_progress(stage: str) -> AbstractContextManager[Callable[[int, int], None]]:
@@ -19,15 +19,18 @@ def no_progress(stage: str) -> AbstractContextManager[Callable[[int, int], None]
 
 
 class Testbed:
-    """Hits never hold a judged image. So that one can be ranked again, `twins` adds every picture a second time:
-    the judgement then goes to its twin, which a filter keeps out of the hits."""
+    """A collection of the labelled pictures under one profile.
+
+    A session never returns a judged image, but the papers rank judged images again. To allow that, `twins` adds a
+    second copy of every picture. The judgement goes to that copy, which a filter keeps out of the hits.
+    """
 
     def __init__(self, store: Store, profile: str, twins: bool) -> None:
         self.collection: Collection = store.create_collection(profile, profile)
         self._prefixes = (_RANKED, _TWIN) if twins else (_RANKED,)
 
     def index(self, folder: Path, labels: Labels, progress: Progress) -> None:
-        """Pictures that cannot be read leave `labels`, with a note."""
+        """Index the labelled pictures. Those that cannot be read are removed from `labels`, with a note."""
         labelled = labels.images
         for prefix in self._prefixes:
             added = self.collection.add_folder(folder, prefix=prefix, metadata={"copy": prefix}).added

@@ -7,7 +7,7 @@ from regionseek_core.codebook.partition import Partition
 from regionseek_core.features import Floats
 
 Progress = Callable[[float], None]
-"""Is told the share of the work that is done, and may raise to cancel the rest."""
+"""A callback that receives the finished share of the work. It may raise an exception to cancel the rest."""
 
 
 @dataclass
@@ -15,16 +15,19 @@ class Budget:
     points: Floats
     evaluations: int
     progress: Progress
-    reserved: int = 0  # of the evaluations, for after the search
+    reserved: int = 0  # evaluations that are kept for the final refinement
     spent: int = 0
 
     @property
     def left(self) -> int:
         return self.evaluations - self.reserved - self.spent
 
-    def evaluate(self, centres: Floats, like: Partition | None = None) -> Partition:
-        """Spend one evaluation. It is quicker if `like` has most of the same centres in the same places."""
-        partition = like.moved(centres) if like else Partition.around(centres, self.points)
+    def evaluate(self, centres: Floats, similar: Partition | None = None) -> Partition:
+        """Assign the points to `centres`, which counts as one evaluation.
+
+        It is quicker when given a `similar` partition, most of whose centres are the same and in the same order.
+        """
+        partition = similar.moved(centres) if similar else Partition.around(centres, self.points)
         self.spent += 1
         self.progress(min(1.0, self.spent / self.evaluations))
         return partition

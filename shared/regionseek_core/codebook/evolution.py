@@ -1,4 +1,8 @@
-"""The Modified Genetic Algorithm's loop and local search (FIRM, section II.B.1), for either kind of gene."""
+"""The main loop and local search of the Modified Genetic Algorithm (MGA; FIRM, section II.B.1).
+
+An individual is a set of cluster centres, and each centre is a gene. The default MGA and the published one differ in
+their `Genes`.
+"""
 
 from operator import attrgetter
 from typing import Protocol
@@ -16,14 +20,14 @@ _TOTAL = attrgetter("total")
 
 
 class Genes(Protocol):
-    """What a chromosome's centres may be, and how two chromosomes breed."""
+    """The genetic operators, which depend on how centres are encoded."""
 
     @property
     def step(self) -> float:
         """One move of the local search, as a share of the way from a parent to its child."""
 
     def breed(self, mother: Partition, father: Partition) -> list[Partition]:
-        """Crossover and mutation. The children come evaluated, and are fewer if the budget runs out."""
+        """Cross over, mutate and evaluate. Returns fewer children if the budget runs out."""
 
     def direction(self, parent: Partition, child: Partition) -> Floats:
         """How each of the child's centres has moved from its counterpart in the parent."""
@@ -33,7 +37,7 @@ class Genes(Protocol):
 
 
 def evolve(population: list[Partition], genes: Genes, budget: Budget, random: np.random.Generator) -> Partition:
-    """Steps 4 to 8: the fittest individual once the budget is spent."""
+    """The paper's steps 4 to 8: breed until the budget is spent, and return the fittest individual."""
     size = len(population)
     while budget.left > 0:
         pairs = random.permutation(size).reshape(-1, 2)

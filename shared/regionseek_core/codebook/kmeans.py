@@ -1,4 +1,4 @@
-"""Lloyd's k-means: the baseline, and where the default MGA's population comes from."""
+"""Lloyd's k-means. It is the baseline optimiser, and also seeds the default MGA's population."""
 
 import numpy as np
 
@@ -15,6 +15,6 @@ def kmeans(points: Floats, count: int, seed: int, progress: Progress) -> Floats:
 
 
 def kmeans_run(budget: Budget, count: int, evaluations: int, random: np.random.Generator) -> Partition:
-    """One run from random points, until it settles or has spent `evaluations`."""
+    """One run from random points, until it converges or has spent `evaluations`."""
     start = random.choice(budget.points, count, replace=False)
     return lloyd(start, budget.evaluate, Partition.means, evaluations)

@@ -1,4 +1,4 @@
-"""Ward's agglomeration, which turns two parents' centres into one child's."""
+"""Ward's agglomerative clustering, with which the default MGA reduces two parents' centres to one child's."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,21 +10,22 @@ from regionseek_core.features import Floats
 
 @kernel
 def merge_centres(centres: Floats, sizes: Floats, count: int) -> Floats:
-    """Blend the pair that adds the least squared error, again and again, until `count` centres are left."""
+    """Repeatedly merge the pair that adds the least squared error, until `count` centres are left."""
     centres, sizes = centres.copy(), sizes.copy()
     alive = np.ones(len(centres), np.bool_)
-    # A merge never makes another one cheaper, so an old cost is a lower bound, and is renewed only when it comes first.
+    # A merge never makes another one cheaper, so a stale cost is a lower bound. It is recomputed only once it is the
+    # smallest.
     costs = np.zeros(len(centres), np.float32)
     partners = np.arange(len(centres))
-    priced_at = np.full(len(centres), -1)
+    computed_at = np.full(len(centres), -1)
     changed_at = np.zeros(len(centres), np.int64)
     merges = 0
     while merges < len(centres) - count:
         first = np.argmin(costs)
         second = partners[first]
-        if priced_at[first] < max(changed_at[first], changed_at[second]):
+        if computed_at[first] < max(changed_at[first], changed_at[second]):
             partners[first], costs[first] = _cheapest_merge(centres, sizes, alive, int(first))
-            priced_at[first] = merges
+            computed_at[first] = merges
             continue
         merges += 1
         sizes[first] += sizes[second]

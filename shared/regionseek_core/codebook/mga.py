@@ -12,8 +12,9 @@ from regionseek_core.codebook.merging import merge_centres
 from regionseek_core.codebook.partition import Partition, nearest
 from regionseek_core.features import Floats
 
-EVALUATIONS = 72  # `wait()` covers a codebook, and more than thirty times as many gain only half a percent
-_EVALUATIONS_AN_INDIVIDUAL = 16
+# Few, because `wait()` also waits for index training. The paper's 2,400 lower the summed distance by only 0.5% more.
+EVALUATIONS = 72
+_EVALUATIONS_PER_INDIVIDUAL = 16
 _KMEANS_EVALUATIONS = 4
 _CHILD_EVALUATIONS = 2
 _FINAL_EVALUATIONS = 8
@@ -22,7 +23,7 @@ _EMPTY_SIZE = 1e-6  # an empty cluster is the first to be merged away
 
 def mga(points: Floats, count: int, seed: int, progress: Progress, evaluations: int = EVALUATIONS) -> Floats:
     random, budget = np.random.default_rng(seed), Budget(points, evaluations, progress, reserved=_FINAL_EVALUATIONS)
-    size = min(POPULATION, 2 * math.ceil(evaluations / _EVALUATIONS_AN_INDIVIDUAL / 2))  # even, for pairing
+    size = min(POPULATION, 2 * math.ceil(evaluations / _EVALUATIONS_PER_INDIVIDUAL / 2))  # even, for pairing
     population = [kmeans_run(budget, count, _KMEANS_EVALUATIONS, random) for _ in range(size)]
     best = evolve(population, CentreGenes(budget, random), budget, random)
     for _ in range(_FINAL_EVALUATIONS):
@@ -37,7 +38,7 @@ class CentreGenes:
     step: float = 0.1
 
     def breed(self, mother: Partition, father: Partition) -> list[Partition]:
-        """Pool both parents' centres with a few random points, then blend the closest until enough are left."""
+        """Pool both parents' centres with a few random points, then merge them back to one parent's number."""
         if self.budget.left <= 0:
             return []
         points, count = self.budget.points, len(mother.centres)

@@ -38,7 +38,7 @@ class RegionGenes:
         for outer, inner in [(mother, father), (father, mother)][: self.budget.left]:
             centres = outer.centres.copy()
             centres[cuts[0] : cuts[1]] = inner.centres[cuts[0] : cuts[1]]
-            centres[cuts] = self._snapped((1 - blend) * outer.centres[cuts] + blend * inner.centres[cuts])
+            centres[cuts] = self._nearest_regions((1 - blend) * outer.centres[cuts] + blend * inner.centres[cuts])
             mutated = self.random.random(count) < MUTATION_RATE
             centres[mutated] = self.random.choice(self.regions, mutated.sum())
             closer = inner if 2 * (cuts[1] - cuts[0]) > count else outer
@@ -51,14 +51,14 @@ class RegionGenes:
     def shifted(self, centres: Floats, shift: Floats) -> Floats:
         moving, centres = shift.any(axis=1), centres.copy()
         if moving.any():
-            centres[moving] = self._snapped(centres[moving] + shift[moving])
+            centres[moving] = self._nearest_regions(centres[moving] + shift[moving])
         return self._distinct(centres)
 
-    def _snapped(self, places: Floats) -> Floats:
+    def _nearest_regions(self, places: Floats) -> Floats:
         return self.regions[nearest(places, self.regions)]
 
     def _distinct(self, centres: Floats) -> Floats:
-        """Draw each repeated gene anew."""
+        """Replace each duplicate centre with a random region."""
         taken: set[bytes] = set()
         for centre in centres:
             while centre.tobytes() in taken:

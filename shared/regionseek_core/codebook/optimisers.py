@@ -1,4 +1,4 @@
-"""The ways to choose a codebook's centres, by name, and the measure that compares them."""
+"""The clustering algorithms for a codebook, by name, and the objective that compares them."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from regionseek_core.errors import InvalidArgument
 from regionseek_core.features import Floats
 
 Optimiser = Callable[[Floats, int, int, Progress], Floats]
-"""From (n, d) points, a count of at most n, a seed and a progress callback to (count, d) centres, on one core."""
+"""Takes (n, d) points, a count of at most n, a seed and a progress callback. Returns (count, d) centres."""
 
 DEFAULT_OPTIMISER = "mga"
 
@@ -29,7 +29,7 @@ def _checked(vectors: Floats) -> Floats:
     return np.ascontiguousarray(vectors, dtype=np.float32)
 
 
-def _guarded(search: Optimiser) -> Optimiser:
+def _with_input_checks(search: Optimiser) -> Optimiser:
     def optimiser(points: Floats, count: int, seed: int, progress: Progress) -> Floats:
         if not 1 <= count <= len(points):
             raise InvalidArgument(f"Ask for between 1 and {len(points)} clusters, one for each point, not {count}.")
@@ -41,7 +41,7 @@ def _guarded(search: Optimiser) -> Optimiser:
 
 
 OPTIMISERS: dict[str, Optimiser] = {
-    "mga": _guarded(mga),
-    "mga-published": _guarded(published_mga),
-    "kmeans": _guarded(kmeans),
+    "mga": _with_input_checks(mga),
+    "mga-published": _with_input_checks(published_mga),
+    "kmeans": _with_input_checks(kmeans),
 }

@@ -1,4 +1,4 @@
-"""Points shared out among centres, and the summed distance that every optimiser is judged by."""
+"""The assignment of points to their nearest centres, and the summed distance that every optimiser minimises."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from regionseek_core.compiled import kernel
 from regionseek_core.features import Floats, Ints
 
 _PAIRS_AT_ONCE = 2**18
-_FUSED_DIMENSIONS = 32  # up to which FAISS has kernels of its own, for enough points
+_FUSED_DIMENSIONS = 32  # up to this width, FAISS uses its own fused kernels on large batches instead of BLAS
 # A point on its centre would get an infinite weight, and pin the centre there.
 _LEAST_SHARE_OF_MEAN_DISTANCE = 0.1
 
@@ -52,14 +52,14 @@ class Partition:
         return np.bincount(self.labels, minlength=len(self.centres))
 
     def moved(self, centres: Floats) -> "Partition":
-        """The partition around `centres`, at a cost in proportion to how many of them differ from ours."""
+        """The partition around `centres`, computed incrementally: the cost grows with the number that changed."""
         differs = (centres != self.centres).any(axis=1)
         changed = np.flatnonzero(differs)
         if len(changed) == 0:
             return self
         if 2 * len(changed) > len(centres):
             return Partition.around(centres, self.points)
-        # A point whose centre stayed can only be won by one that changed.
+        # A point whose centre stayed can only move to one that changed.
         rival = Partition.around(centres[changed], self.points)
         won = rival.distances < self.distances
         labels = np.where(won, changed[rival.labels], self.labels)
@@ -88,7 +88,7 @@ class Partition:
         return self._averages(least / self.distances.clip(min=least))
 
     def _averages(self, weights: Floats) -> Floats:
-        """A centre with no points moves to one of the worst served."""
+        """Each cluster's weighted mean. An empty cluster moves to one of the points farthest from their centres."""
         sums = _weighted_sums(self.points, self.labels, weights, len(self.centres))
         masses = np.bincount(self.labels, weights, len(self.centres))[:, None]
         centres = np.divide(sums, masses, out=self.centres.copy(), where=masses > 0)
@@ -109,7 +109,7 @@ def squared_distance(first: Floats, second: Floats) -> np.float32:
 
 @kernel
 def _distances(points: Floats, centres: Floats, labels: Ints) -> Floats:
-    """FAISS expands the square, which is too coarse for comparing close solutions."""
+    """Exact distances. FAISS computes |a|² − 2ab + |b|², which rounds too much to compare close solutions."""
     distances = np.empty(len(points), np.float32)
     for point in range(len(points)):
         distances[point] = np.sqrt(squared_distance(points[point], centres[labels[point]]))

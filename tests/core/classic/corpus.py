@@ -12,11 +12,11 @@ from regionseek_core.vectors import unit
 METHODS = {method.name: method for method in CLASSIC_METHODS}
 
 
-def image(regions, areas=None, scene=None):
+def image(regions, areas=None, global_embedding=None):
     regions = np.array(regions, np.float32).reshape(len(regions), -1)
     areas = np.full(len(regions), 1 / len(regions)) if areas is None else areas
-    scene = regions.mean(axis=0) if scene is None else scene
-    return Features(np.array(scene, np.float32), regions, np.array(areas, np.float32))
+    global_embedding = regions.mean(axis=0) if global_embedding is None else global_embedding
+    return Features(np.array(global_embedding, np.float32), regions, np.array(areas, np.float32))
 
 
 def deep_image(random, dimensions=128, around=0):

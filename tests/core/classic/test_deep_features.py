@@ -21,8 +21,10 @@ def search(name, images, dimensions=128, rounds=True):
 
 
 def as_int8(table):
-    scenes, regions = (np.round(vectors * 250).astype(np.int8) for vectors in (table.global_embeddings, table.regions))
-    return table._replace(global_embeddings=scenes, regions=regions, scale=1 / 250)
+    global_embeddings, regions = (
+        np.round(vectors * 250).astype(np.int8) for vectors in (table.global_embeddings, table.regions)
+    )
+    return table._replace(global_embeddings=global_embeddings, regions=regions, scale=1 / 250)
 
 
 @pytest.mark.parametrize("rounds", [False, True])

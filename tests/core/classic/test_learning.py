@@ -21,7 +21,7 @@ def plan_of(method, query, relevant=(), irrelevant=(), corpus=None):
 
 
 def test_firm_weighs_regions_by_the_inverse_of_their_distance_in_relevant_images():
-    # The first part lies 1 and 3 from its matches, the second 0.5 both times: 1/2 against 2.
+    # The first region lies 1 and 3 from its matches, the second 0.5 both times: 1/2 against 2.
     plan = plan_of("firm", QUERY, [image([1, 10.5]), image([-3, 9.5])], [image([0, 50])])
     assert plan.arrays["weights"] == pytest.approx([0.4, 1.6])
     assert plan.weights == pytest.approx([0.24 / 0.88, 0.64 / 0.88])
@@ -65,21 +65,21 @@ def test_drm_survives_thousands_of_like_judgements():
     assert plan_of("drm", QUERY, [image([10])] * 3000).weights == pytest.approx([0, 1])
 
 
-def test_drm_shortlists_the_200_nearest_scenes():
-    corpus = MemoryCorpus([image([0], scene=[300 - row]) for row in range(300)])
+def test_drm_shortlists_the_200_nearest_global_embeddings():
+    corpus = MemoryCorpus([image([0], global_embedding=[300 - row]) for row in range(300)])
     assert sorted(plan_of("drm", image([0]), corpus=corpus).shortlist) == list(range(100, 300))
 
 
 def test_regions_are_matched_by_what_precedes_the_basis():
-    query, other = image([[0, 0, 0]], scene=[0]), image([[3, 4, 99]], scene=[99])
+    query, other = image([[0, 0, 0]], global_embedding=[0]), image([[3, 4, 99]], global_embedding=[99])
     assert scores(plan_of("drm", query), FeatureTable.of([other])) == pytest.approx([1 / (1 + 5)])
 
 
-def test_best_cuts_agree_with_trying_every_threshold():
+def test_decision_stumps_agree_with_trying_every_threshold():
     random = np.random.default_rng(0)
     distances = random.integers(0, 8, (50, 20)).astype(np.float32)
     relevant, weights = random.random(20) < 0.4, random.random(20)
-    right, thresholds = featureboost.best_cuts(distances, distances.argsort(axis=1), relevant, weights)
+    right, thresholds = featureboost.fit_stumps(distances, distances.argsort(axis=1), relevant, weights)
     assert right == pytest.approx([max(weights[(row <= cut) == relevant].sum() for cut in row) for row in distances])
     assert ((distances <= thresholds[:, None]) == relevant) @ weights == pytest.approx(right)
 
@@ -92,6 +92,14 @@ def test_featureboost_adds_the_feature_that_mends_the_errors_rather_than_the_nex
     committee = featureboost.boost(matcher, np.arange(3), samples, np.arange(6) < 2)
     assert (committee.metrics > 0).tolist() == [[True, False, True], [False, True, True], [True, False, True]]
     assert committee.accuracies.tolist() == [1, 1, 1]
+
+
+def test_a_set_s_accuracy_counts_every_judged_image_alike():
+    # The one relevant image is told apart from seven of the nine irrelevant ones. Balanced accuracy would be 8/9.
+    samples = FeatureTable.of([image([x]) for x in [1, 0, 0, *[5] * 7]])
+    one = np.ones(1, np.float32)
+    matcher = Matcher(np.zeros((1, 1), np.float32), one, one, one)
+    assert featureboost.boost(matcher, np.arange(1), samples, np.arange(10) == 0).accuracies == pytest.approx([0.8])
 
 
 def test_feature_sets_vote_by_their_accuracy():
@@ -114,7 +122,7 @@ def test_drm_finds_the_few_features_that_the_user_cares_about():
     assert wanted[30:][unseen.ranking(after)[:30]].all()
 
 
-def test_srm_lets_every_part_take_its_nearest_region_whatever_the_areas():
+def test_srm_lets_every_query_region_take_its_nearest_region_whatever_the_areas():
     table = FeatureTable.of([image([4, 30], [0.01, 0.99])])
     assert scores(plan_of("srm", QUERY), table) == pytest.approx([1 / (1 + (4 + 6) / 2)])
 

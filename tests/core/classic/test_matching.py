@@ -70,7 +70,7 @@ def test_a_limit_on_regions_keeps_the_largest():
     assert distance(QUERY, OTHER, max_regions=1) == pytest.approx(0.4 * 2 + 0.6 * 8)
 
 
-def test_each_part_is_explained_by_its_closest_pair():
+def test_each_query_region_is_explained_by_its_closest_pair():
     matches = matcher_of(QUERY).matches(FeatureTable.of([QUERY, OTHER]), np.array([1]))
     assert (matches.position.tolist(), matches.part.tolist(), matches.region.tolist()) == ([0, 0], [0, 1], [0, 1])
     assert matches.score == pytest.approx([1 / 2, 1 / 3])

@@ -39,7 +39,7 @@ def awkward_pictures():
 
 
 @every_profile
-def test_flat_tiny_and_noisy_pictures_are_described_and_searched_by_every_method(profile):
+def test_flat_tiny_and_noisy_pictures_are_embedded_and_searched_by_every_method(profile):
     analyses = [analyse(profile, picture) for picture in awkward_pictures()]
     corpus = MemoryCorpus([analysis.segment().features for analysis in analyses])
     judged = [Judgement(corpus.table.row(row), row % 2 == 0) for row in range(4)]

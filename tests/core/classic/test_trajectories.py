@@ -10,7 +10,7 @@ from tests.core.classic.corpus import METHODS, MemoryCorpus, deep_image, image, 
 from tests.core.planning import fitted, query_of
 
 PREDICTOR = METHODS["drm"].predictor
-CORPUS = Context()
+CONTEXT = Context()
 
 
 def session(start, *rounds):
@@ -21,14 +21,14 @@ def session(start, *rounds):
 
 
 def predict(finished, running):
-    log = PREDICTOR.prepare([PREDICTOR.record(each, CORPUS) for each in finished], Projection())
-    return PREDICTOR.predict(log, PREDICTOR.trace(running, CORPUS))
+    log = PREDICTOR.prepare([PREDICTOR.record(each, CONTEXT) for each in finished], Projection())
+    return PREDICTOR.predict(log, PREDICTOR.trace(running, CONTEXT))
 
 
 def test_a_path_is_the_centre_of_the_query_and_its_relevant_images_weighted_by_significance():
     query = query_of(image([0, 10], [0.6, 0.4]), "whole", rounds=[[Judgement(image([4, 12]), True)]])
-    # The second part is rewarded, which makes both weigh 0.5; their centres are 2 and 11.
-    assert trajectories.path_of(query)[0].ravel() == pytest.approx([0.4 * 10, 6.5])
+    # The second region is rewarded, which makes both weigh 0.5; their centres are 2 and 11.
+    assert trajectories.trajectory_of(query)[0].ravel() == pytest.approx([0.4 * 10, 6.5])
 
 
 def test_paths_are_compared_by_their_steps_and_not_their_place():
@@ -58,7 +58,7 @@ def test_nothing_is_predicted_before_feedback_or_from_sessions_far_away():
 
 
 def test_a_session_without_a_relevant_image_is_not_logged():
-    assert PREDICTOR.record(query_of(image([0]), "whole", rounds=[[Judgement(image([1]), False)]]), CORPUS) is None
+    assert PREDICTOR.record(query_of(image([0]), "whole", rounds=[[Judgement(image([1]), False)]]), CONTEXT) is None
 
 
 def test_a_very_long_session_can_still_be_compared():

@@ -29,7 +29,7 @@ def test_moved_and_joined_partitions_match_brute_force(seed, share, dimensions):
     assert_matches_brute_force(first.joined(Partition.around(others, points)))
 
 
-def test_a_centre_without_points_moves_to_the_worst_served():
+def test_a_centre_without_points_moves_to_the_farthest_point():
     partition = Partition.around(np.float32([[1], [100]]), np.float32([[0], [1], [8]]))
     assert partition.means().tolist() == [[3], [8]]
 

@@ -39,10 +39,11 @@ def _span(start: float, end: float, blocks: int) -> slice:
 
 
 def shares(masks: Masks) -> Floats:
+    """The share of the picture that each mask covers."""
     return masks.mean(axis=(1, 2), dtype=np.float32)
 
 
 def means_under(masks: Masks, blocks: NDArray[Any]) -> NDArray[Any]:
-    """(regions, features) from (block rows, block columns, features)."""
+    """Average (block rows, block columns, features) values under each mask, giving (regions, features)."""
     members = masks.reshape(len(masks), -1).astype(blocks.dtype)
     return members @ blocks.reshape(members.shape[1], -1) / members.sum(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""The connected parts of a map of classes."""
+"""Connected components of an image whose pixels are class labels."""
 
 import cv2
 import numpy as np
@@ -8,10 +8,10 @@ from regionseek_core.features import Ints
 
 
 def large_components(classes: NDArray[np.uint8], min_share: float) -> tuple[NDArray[np.int32], Ints, Ints]:
-    """Number the 8-connected parts that cover `min_share` of the map or more, largest first.
+    """Number the 8-connected components that cover `min_share` of the image or more, largest first.
 
-    Returns the map of those numbers (-1 elsewhere), and each part's class and size. If no part is large enough, the
-    commonest class stands in as the only one.
+    Returns each pixel's component (-1 for none), and each component's class and size. If none is large enough, all
+    pixels of the commonest class are returned as one component.
     """
     counts = np.bincount(classes.ravel())
     min_size = min_share * classes.size

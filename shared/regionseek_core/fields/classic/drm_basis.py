@@ -27,7 +27,7 @@ UNITS = np.concatenate(
 
 
 def _templates() -> Floats:
-    """The local Fourier transform: the eight real waves around a pixel's ring of neighbours."""
+    """The eight 3 × 3 filters of the local Fourier transform, which runs around a pixel's eight neighbours."""
     angles = np.arange(8) * np.pi / 4
     waves = [np.cos(0 * angles), np.cos(4 * angles)]
     waves += [wave(turns * angles) for turns in (1, 2, 3) for wave in (np.cos, np.sin)]
@@ -50,7 +50,7 @@ def hsi(pixels: Pixels) -> Floats:
 
 @kernel
 def count_intensities(bins: NDArray[np.uint8], masks: Masks) -> tuple[Doubles, Doubles]:
-    """Per mask, the histogram (BINS,) and the pairs (directions, levels, levels) that start under it."""
+    """For each mask, the intensity histogram (BINS,) and the co-occurrence counts (directions, levels, levels)."""
     rows, columns = bins.shape
     histograms = np.zeros((len(masks), BINS))
     pairs = np.zeros((len(masks), len(DIRECTIONS), GREY_LEVELS, GREY_LEVELS))
@@ -124,7 +124,7 @@ class Basis:
         self._bins = np.minimum(colour[2] * BINS, BINS - 1).astype(np.uint8)
 
     def under(self, masks: Masks) -> Floats:
-        """(masks, 97) family by family, divided by UNITS."""
+        """The (masks, 97) features of the pixels under each mask, divided by UNITS."""
         histograms, pairs = count_intensities(self._bins, masks)
         planes = moments(canvas.means_under(masks, self._powers).reshape(len(masks), -1, 3))
         colour, texture = planes[:, :3].reshape(len(masks), -1), planes[:, 3:]

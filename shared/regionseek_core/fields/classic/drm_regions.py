@@ -56,7 +56,7 @@ def centre_scatter(mask: Masks) -> float:
 
 
 class DrmAnalysis:
-    """A region is its eight matching features followed by the basis; the global embedding is the basis alone."""
+    """A region's vector is its 8 matching features and then its 97 basis features. The global one has only the 97."""
 
     def __init__(self, pixels: Pixels) -> None:
         self._grid = canvas.grid_of(pixels)

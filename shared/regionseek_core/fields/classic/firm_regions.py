@@ -69,7 +69,7 @@ def shape_features(masks: Masks) -> Floats:
 
 
 class FirmAnalysis:
-    """The global embedding, which FIRM does not use, is the regions' mean by area."""
+    """The global embedding, which FIRM does not use, is the area-weighted mean of the regions."""
 
     def __init__(self, pixels: Pixels) -> None:
         lab = np.asarray(cv2.cvtColor(pixels * np.float32(1 / 255), cv2.COLOR_RGB2Lab), np.float32)

@@ -22,7 +22,7 @@ _GREY_OF_VALUE = np.digitize(_LEVELS, [BLACK_BELOW, WHITE_FROM]).astype(np.uint8
 
 
 def quantise(pixels: Pixels) -> NDArray[np.uint8]:
-    """Average each pixel with its eight neighbours, and name its colour."""
+    """Average each pixel with its eight neighbours, and map it to one of the 15 colours."""
     hsv = np.asarray(cv2.cvtColor(cv2.blur(pixels, (3, 3)), cv2.COLOR_RGB2HSV), np.uint8)
     hue, saturation, value = np.moveaxis(hsv, -1, 0)
     coloured = (saturation >= MIN_SATURATION) & (value >= BLACK_BELOW)
@@ -47,7 +47,7 @@ class IrurfAnalysis:
         return Segmentation(features, bounds(masks[:-1]), masks[:-1])
 
     def query(self, boxes: Floats) -> Segmentation:
-        """Each box's part is its largest region."""
+        """A box is represented by the largest region inside it."""
         if not len(boxes):
             return self.segment()
         masks = canvas.masks_of_boxes(boxes, self._grid)

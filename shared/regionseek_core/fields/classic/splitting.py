@@ -1,4 +1,4 @@
-"""k-means with a rising k and no random start, so that a picture always gets the same regions."""
+"""Divisive k-means. It has no random start, so a picture always gets the same regions."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from regionseek_core.features import Floats
 
 _CONVERGED = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 10, 0.01)
-_FLAT = 1e-5  # a distortion that is only rounding
+_FLAT = 1e-5  # less distortion than this is rounding error
 
 
 class Partition(NamedTuple):
@@ -22,7 +22,8 @@ class Partition(NamedTuple):
 def partitions(points: Floats, most: int) -> Iterator[Partition]:
     """Partitions into 1, 2, ... `most` classes, ending early when nothing is left to split.
 
-    Each starts from the one before, with the class and feature of the greatest scatter cut at its mean.
+    Each starts from the one before. The class and feature with the greatest sum of squares are found, and that class
+    is split at that feature's mean.
     """
     labels = np.zeros(len(points), np.int32)
     centres = points.mean(axis=0, keepdims=True, dtype=np.float64).astype(np.float32)

@@ -1,4 +1,8 @@
-"""WavSeg: a wavelet approximation gives a first partition, which SPCPE refines."""
+"""WavSeg, FIRM's segmentation.
+
+A wavelet approximation gives a first partition. SPCPE (simultaneous partition and class parameter estimation) then
+refines it.
+"""
 
 import numpy as np
 import pywt
@@ -12,7 +16,7 @@ from regionseek_core.fields.classic.splitting import partitions
 LEVELS = 2  # each halves the picture, which leaves one value per block
 CLASSES = 4
 MAX_ROUNDS = 6
-MIN_SHARE = 0.015  # smaller parts belong to no region
+MIN_SHARE = 0.015  # smaller components belong to no region
 _RIDGE = 1e-6  # lets a class that lies on one line be fitted
 
 
@@ -42,7 +46,7 @@ def spcpe(values: Floats, labels: NDArray[np.integer]) -> NDArray[np.uint8]:
 
 
 def segment(smooth: Floats) -> Masks:
-    """The connected parts of the classes, largest first."""
+    """The connected components of the classes, largest first."""
     *_, first = partitions(smooth.reshape(-1, smooth.shape[-1]), CLASSES)
     numbers, owners, _ = large_components(spcpe(smooth, first.labels), MIN_SHARE)
     return numbers == np.arange(len(owners))[:, None, None]

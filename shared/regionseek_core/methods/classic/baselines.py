@@ -10,17 +10,18 @@ from regionseek_core.methods.classic.distances import (
     nearest_regions,
     similarity,
 )
-from regionseek_core.methods.classic.judged import counterparts
+from regionseek_core.methods.classic.judged import nearest_in_judged
 from regionseek_core.methods.method import Context, Matches, QueryPlan
 from regionseek_core.methods.query import Query
 
-DEVIATION_FLOOR = 0.1  # of the features' mean deviation: a feature on which all examples agree must not be the only one
+# A share of the mean deviation that is added to each, so that a feature with no variance cannot take all the weight.
+DEVIATION_FLOOR = 0.1
 
 
 def reweighted(metric: Floats, examples: Floats) -> Floats:
-    """FRE: weigh each of the metric's features by the inverse of its deviation, scaled to average 1.
+    """Feature reweighting (FRE): weight each feature by the inverse of its standard deviation, scaled to average 1.
 
-    `examples` is (images, parts, features); the deviation is taken over images, and pooled over parts.
+    `examples` is (images, query regions, features). The variance is taken over images and averaged over regions.
     """
     used = metric > 0
     deviation = np.sqrt(examples.var(axis=0).mean(axis=0))
@@ -32,17 +33,13 @@ def reweighted(metric: Floats, examples: Floats) -> Floats:
 
 def global_plan(query: Query, context: Context) -> QueryPlan:
     features = query.features
-    global_embeddings = np.stack(
-        [
-            features.global_embedding,
-            *(judged.features.global_embedding for judged in query.judgements if judged.relevant),
-        ]
-    )
+    relevant = [judged.features.global_embedding for judged in query.judgements if judged.relevant]
+    examples = np.stack([features.global_embedding, *relevant])
     arrays = {
-        "global_embedding": global_embeddings[:1],
-        "metric": reweighted(np.ones_like(features.global_embedding), global_embeddings[:, None]),
+        "global_embedding": examples[:1],
+        "metric": reweighted(np.ones_like(features.global_embedding), examples[:, None]),
     }
-    probes = global_embeddings if len(global_embeddings) == 1 else None  # the index knows nothing of a learned metric
+    probes = None if relevant else examples  # the index cannot search under learned feature weights
     return QueryPlan("global", arrays, features.areas / features.areas.sum(), global_probes=probes)
 
 
@@ -53,25 +50,30 @@ def global_score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
 
 
 def global_explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
-    """No region takes part."""
+    """Return no matches, since a global score uses no region."""
     return Matches(rows[:0], rows[:0], rows[:0], np.empty(0, np.float32))
 
 
 def srm_plan(query: Query, context: Context) -> QueryPlan:
-    parts, metric = query.features.regions, matching_metric(query.features)
-    _, matched = counterparts(parts, metric, [judged for judged in query.judgements if judged.relevant])
-    arrays = {"parts": parts, "metric": reweighted(metric, np.concatenate([parts[None], matched]))}
-    return QueryPlan("srm", arrays, np.full(len(parts), 1 / len(parts), np.float32), probes=parts)
+    query_regions, metric = query.features.regions, matching_metric(query.features)
+    _, matched = nearest_in_judged(query_regions, metric, [judged for judged in query.judgements if judged.relevant])
+    arrays = {
+        "query_regions": query_regions,
+        "metric": reweighted(metric, np.concatenate([query_regions[None], matched])),
+    }
+    return QueryPlan(
+        "srm", arrays, np.full(len(query_regions), 1 / len(query_regions), np.float32), probes=query_regions
+    )
 
 
 def srm_score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
-    """Each part takes its nearest region, and every part counts alike."""
-    parts, metric = arrays["parts"], arrays["metric"]
-    least = [nearest_regions(parts, metric, table, batch)[0].mean(axis=1) for batch in batches(rows)]
+    """Single region matching: the plain mean of each query region's distance to its nearest region in the image."""
+    query_regions, metric = arrays["query_regions"], arrays["metric"]
+    least = [nearest_regions(query_regions, metric, table, batch)[0].mean(axis=1) for batch in batches(rows)]
     return similarity(np.concatenate(least))
 
 
 def srm_explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
-    distances, nearest = nearest_regions(arrays["parts"], arrays["metric"], table, rows)
-    position, part = np.indices(nearest.shape).reshape(2, -1)
-    return Matches(position, part, nearest.ravel(), similarity(distances.ravel()))
+    distances, nearest = nearest_regions(arrays["query_regions"], arrays["metric"], table, rows)
+    position, query_region = np.indices(nearest.shape).reshape(2, -1)
+    return Matches(position, query_region, nearest.ravel(), similarity(distances.ravel()))

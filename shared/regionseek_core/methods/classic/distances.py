@@ -1,4 +1,4 @@
-"""Distances between vectors under a metric: one weight per feature, zero for those that take no part."""
+"""Weighted Euclidean distances between regions. A `metric` holds one weight per feature, and zero ignores it."""
 
 from typing import Any, NamedTuple
 
@@ -14,16 +14,17 @@ _BATCH = 1024  # images
 
 
 def matching_metric(features: Features) -> Floats:
-    """Euclidean distance over the features that regions are matched by.
+    """Weights of 1 for the features that regions are matched by, and 0 for the rest.
 
-    A region's vector ends with the global features, which are the basis. What comes before them is for matching;
-    where nothing does, the basis serves for both.
+    A `classic-drm` region holds its matching features, followed by FeatureBoost's basis features, which are also those
+    of the global embedding. In other profiles, regions are as wide as the global embedding and all features are used.
     """
     dimensions = features.regions.shape[1]
     return (np.arange(dimensions) < (dimensions - len(features.global_embedding) or dimensions)).astype(np.float32)
 
 
 def basis_columns(features: Features) -> Ints:
+    """The columns of a region's vector that FeatureBoost chooses from."""
     dimensions = features.regions.shape[1]
     return np.arange(dimensions - len(features.global_embedding), dimensions)
 
@@ -33,10 +34,10 @@ def similarity(distances: Floats) -> Floats:
 
 
 @kernel
-def distances_to(parts: Floats, metric: Floats, stored: NDArray[Any], scale: float, chosen: Ints) -> Floats:
-    """(parts, chosen): √Σ metric · (part − scale · stored)²."""
+def distances_to(queries: Floats, metric: Floats, stored: NDArray[Any], scale: float, chosen: Ints) -> Floats:
+    """The distance from each query to each `chosen` row of `stored`: √Σ metric · (query − scale · stored)²."""
     columns = np.flatnonzero(metric)
-    squares = np.zeros((len(parts), len(chosen)), np.float32)
+    squares = np.zeros((len(queries), len(chosen)), np.float32)
     # A tile holds one feature of many vectors in a row, so that the inner loop is vectorised for any metric.
     tile = np.empty((len(columns), _TILE), np.float32)
     for first in range(0, len(chosen), _TILE):
@@ -45,32 +46,32 @@ def distances_to(parts: Floats, metric: Floats, stored: NDArray[Any], scale: flo
             row = chosen[first + place]
             for index in range(len(columns)):
                 tile[index, place] = np.float32(scale) * np.float32(stored[row, columns[index]])
-        for part in range(len(parts)):
-            sums = squares[part, first : first + count]
+        for query in range(len(queries)):
+            sums = squares[query, first : first + count]
             for index in range(len(columns)):
-                value, weight = parts[part, columns[index]], metric[columns[index]]
+                value, weight = queries[query, columns[index]], metric[columns[index]]
                 for place in range(count):
                     gap = tile[index, place] - value
                     sums[place] += weight * (gap * gap)
     return np.sqrt(squares)
 
 
-class Selection(NamedTuple):
-    """The regions that take part in matching. Image `i` owns those from `starts[i]` up to `starts[i + 1]`."""
+class SelectedRegions(NamedTuple):
+    """The stored regions that are matched. Image `i` owns those from `starts[i]` up to `starts[i + 1]`."""
 
-    regions: Ints  # into the table's
+    regions: Ints  # indexes into the table's regions
     starts: Ints
     shares: Floats  # areas, scaled to sum to 1 in each image
 
 
 @kernel
-def _largest(areas: Floats, starts: Ints, ends: Ints, limit: int) -> Selection:
+def _largest(areas: Floats, starts: Ints, ends: Ints, limit: int) -> SelectedRegions:
     firsts = np.zeros(len(starts) + 1, np.int64)
     firsts[1:] = np.minimum(ends - starts, limit).cumsum()
     chosen, shares = np.empty(firsts[-1] + 1, np.int64), np.empty(firsts[-1], np.float32)
     for image in range(len(starts)):
         first, last = firsts[image], firsts[image + 1]
-        for row in range(starts[image], ends[image]):  # an insertion sort, whose overflow lands on the next slot
+        for row in range(starts[image], ends[image]):  # insertion sort; slot `last` takes what does not fit
             place = min(first + row - starts[image], last)
             while place > first and areas[chosen[place - 1]] < areas[row]:
                 chosen[place] = chosen[place - 1]
@@ -81,36 +82,42 @@ def _largest(areas: Floats, starts: Ints, ends: Ints, limit: int) -> Selection:
             covered += areas[chosen[place]]
         for place in range(first, last):
             shares[place] = areas[chosen[place]] / covered
-    return Selection(chosen[:-1], firsts, shares)
+    return SelectedRegions(chosen[:-1], firsts, shares)
 
 
-def select(table: FeatureTable, rows: Ints, limit: int = NO_LIMIT) -> Selection:
-    """Each image's largest regions, in falling order."""
+def select(table: FeatureTable, rows: Ints, limit: int = NO_LIMIT) -> SelectedRegions:
+    """Select up to `limit` regions of each image, largest first."""
     return _largest(table.areas, table.starts[rows], table.starts[rows + 1], limit)
 
 
 def batches(rows: Ints) -> list[Ints]:
-    """At least one batch, each small enough for its distances to stay in the cache."""
+    """Split the rows into batches whose distances fit in the CPU cache. No rows give one empty batch."""
     return [rows[first : first + _BATCH] for first in range(0, max(len(rows), 1), _BATCH)]
 
 
 @kernel
-def least_in_images(distances: Floats, starts: Ints) -> tuple[Floats, Ints]:
-    """(images, parts) twice: the least of (parts, selected regions) distances in each image, and its place."""
+def minimum_per_image(distances: Floats, starts: Ints) -> tuple[Floats, Ints]:
+    """Reduce (query regions, selected regions) distances to each image's minimum and that minimum's column.
+
+    Both results are (images, query regions).
+    """
     least = np.empty((len(starts) - 1, len(distances)), np.float32)
     places = np.empty(least.shape, np.int64)
     for image in range(len(least)):
-        for part in range(len(distances)):
+        for query_region in range(len(distances)):
             best = starts[image]
             for place in range(best + 1, starts[image + 1]):
-                best = place if distances[part, place] < distances[part, best] else best
-            least[image, part], places[image, part] = distances[part, best], best
+                best = place if distances[query_region, place] < distances[query_region, best] else best
+            least[image, query_region], places[image, query_region] = distances[query_region, best], best
     return least, places
 
 
-def nearest_regions(parts: Floats, metric: Floats, table: FeatureTable, rows: Ints) -> tuple[Floats, Ints]:
-    """(rows, parts) twice: the distance from each part to its nearest region in each image, and that one's number."""
+def nearest_regions(query_regions: Floats, metric: Floats, table: FeatureTable, rows: Ints) -> tuple[Floats, Ints]:
+    """Find each query region's nearest region in each image.
+
+    Returns its distance and its index within the image, both as (rows, query regions).
+    """
     selection = select(table, rows)
-    distances = distances_to(parts, metric, table.regions, table.scale, selection.regions)
-    least, places = least_in_images(distances, selection.starts)
+    distances = distances_to(query_regions, metric, table.regions, table.scale, selection.regions)
+    least, places = minimum_per_image(distances, selection.starts)
     return least, selection.regions[places] - table.starts[rows, None]

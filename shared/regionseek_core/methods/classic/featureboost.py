@@ -1,4 +1,7 @@
-"""FeatureBoost (DRM's Table 2): sets of basis features, each a classifier by region matching in its own subspace."""
+"""FeatureBoost (DRM's Table 2): select sets of features from the judged images, as AdaBoost selects classifiers.
+
+Each set is a classifier: it matches regions using only its own features, and thresholds the distance.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +13,7 @@ from regionseek_core.features import FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import select, similarity
 from regionseek_core.methods.classic.integrated import Matcher
 
-SETS = 8  # m
+SETS = 8  # the paper's m
 MAX_SET_SIZE = 8
 WRONG_FACTOR, RIGHT_FACTOR = np.exp(2), np.exp(0.5)
 TIE_BREAK = 0.02
@@ -18,12 +21,12 @@ _TINY = 1e-6
 
 
 class Committee(NamedTuple):
-    metrics: Floats  # (sets, region dimensions) each set's subspace
-    thresholds: Floats  # (sets,) nearer images are called similar
-    accuracies: Floats  # (sets,)
+    metrics: Floats  # (sets, region dimensions) zero for the features that a set does not use
+    thresholds: Floats  # (sets,) an image at this distance or less is classified as similar
+    accuracies: Floats  # (sets,) the share of the judged images that each classifies correctly
 
     def vote(self, distances: Floats) -> Floats:
-        """From (sets, images) distances, the share of the accuracy that calls each image similar.
+        """Score images from their (sets, images) distances, by a majority vote weighted by the sets' accuracies.
 
         Most images would tie, so a small part of each vote goes by distance.
         """
@@ -32,12 +35,13 @@ class Committee(NamedTuple):
 
 
 @kernel
-def best_cuts(
+def fit_stumps(
     distances: Floats, order: Ints, relevant: NDArray[np.bool_], weights: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], Floats]:
-    """For each row of (classifiers, samples) distances, the most weight that a threshold gets right, and that one.
+    """Fit a decision stump to each row of (classifiers, samples) distances. `order` is each row's argsort.
 
-    `order` sorts each row. A threshold lies midway between two samples, or on the last.
+    Returns the total weight of the samples that each classifies correctly, and its threshold, which lies midway
+    between two samples or on the last.
     """
     classifiers, samples = distances.shape
     right, thresholds = np.full(classifiers, -1.0), np.empty(classifiers, np.float32)
@@ -54,28 +58,28 @@ def best_cuts(
 
 
 def boost(matcher: Matcher, basis: Ints, samples: FeatureTable, relevant: NDArray[np.bool_]) -> Committee:
-    """Grow a set from each of the most discriminative features. The samples hold both kinds."""
+    """Grow a set from each of the most discriminative features. It needs relevant and irrelevant samples."""
     selection = select(samples, np.arange(samples.rows), matcher.max_regions)
-    # Each feature counts in units of its deviation, so that none outweighs the rest of its set.
+    # Each feature is divided by its standard deviation, so that none outweighs the rest of its set.
     variances = samples.regions[:, basis].var(axis=0)
     axes = np.zeros((len(basis), samples.regions.shape[1]), np.float32)
     axes[np.arange(len(basis)), basis] = 1 / np.maximum(variances, _TINY)
-    alone = np.stack([matcher.selected_distances(axis, samples, selection) for axis in axes])
-    order = alone.argsort(axis=1)
+    single_feature = np.stack([matcher.selected_distances(axis, samples, selection) for axis in axes])
+    order = single_feature.argsort(axis=1)
     balanced = np.where(relevant, 1 / relevant.sum(), 1 / (~relevant).sum())
     members = []
-    for seed in np.argsort(-best_cuts(alone, order, relevant, balanced)[0], kind="stable")[:SETS]:
-        chosen, weights, metric, distances = [seed], balanced, axes[seed], alone[seed]
+    for seed in np.argsort(-fit_stumps(single_feature, order, relevant, balanced)[0], kind="stable")[:SETS]:
+        chosen, weights, metric, distances = [seed], balanced, axes[seed], single_feature[seed]
         while True:
-            (right,), (threshold,) = best_cuts(distances[None], distances.argsort()[None], relevant, balanced)
+            _, (threshold,) = fit_stumps(distances[None], distances.argsort()[None], relevant, balanced)
             wrong = (distances <= threshold) != relevant
             if not wrong.any() or len(chosen) == min(MAX_SET_SIZE, len(basis)):
                 break
             weights = weights * np.where(wrong, WRONG_FACTOR, RIGHT_FACTOR)
-            gains = best_cuts(alone, order, relevant, weights)[0]  # Eq. 5
+            gains = fit_stumps(single_feature, order, relevant, weights)[0]  # Eq. 5
             gains[chosen] = -np.inf
             chosen.append(gains.argmax())
             metric = metric + axes[chosen[-1]]
             distances = matcher.selected_distances(metric, samples, selection)
-        members.append((metric, threshold, right / balanced.sum()))
+        members.append((metric, threshold, 1 - wrong.mean()))
     return Committee(*(np.array(column, np.float32) for column in zip(*members, strict=True)))

@@ -1,4 +1,4 @@
-"""FIRM (section III), and IRM, which is FIRM without its learning."""
+"""Feedback-based integrated region matching (FIRM, section III), and IRM, which is FIRM without feedback."""
 
 from dataclasses import replace
 
@@ -6,20 +6,23 @@ import numpy as np
 
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import matching_metric, similarity
-from regionseek_core.methods.classic.integrated import Matcher, budget
-from regionseek_core.methods.classic.judged import counterparts
+from regionseek_core.methods.classic.integrated import Matcher, total_significance
+from regionseek_core.methods.classic.judged import nearest_in_judged
 from regionseek_core.methods.method import Context, QueryPlan
 from regionseek_core.methods.query import Query, Source
 
 MAX_REGIONS = 6
-_CLOSEST = 1e-3  # keeps the inverse distance to an exact copy finite
+_MIN_DISTANCE = 1e-3  # keeps the inverse distance to an exact copy finite
 
 
 def region_weights(distances: Floats) -> Floats:
-    """Eq. 8, from (relevant images, parts) distances: the inverse of each part's mean distance, scaled to average 1."""
+    """Eq. 8: weight each query region by the inverse of its mean distance, scaled to average 1.
+
+    `distances` is (relevant images, query regions), to the nearest region in each image.
+    """
     if not len(distances):
         return np.ones(distances.shape[1], np.float32)
-    inverse = 1 / np.maximum(distances.mean(axis=0), _CLOSEST)
+    inverse = 1 / np.maximum(distances.mean(axis=0), _MIN_DISTANCE)
     return inverse / inverse.mean()
 
 
@@ -27,9 +30,9 @@ def firm_plan(query: Query, context: Context) -> QueryPlan:
     features, metric = query.features, matching_metric(query.features)
     used = np.argsort(-features.areas, kind="stable")[: None if query.has(Source.BOX) else MAX_REGIONS]
     significance, weights = np.zeros((2, len(features.areas)), np.float32)
-    significance[used] = budget(query) * features.areas[used] / features.areas[used].sum()
+    significance[used] = total_significance(query) * features.areas[used] / features.areas[used].sum()
     relevant = [judgement for judgement in query.judgements if judgement.relevant]
-    weights[used] = region_weights(counterparts(features.regions[used], metric, relevant)[0])
+    weights[used] = region_weights(nearest_in_judged(features.regions[used], metric, relevant)[0])
     matcher = Matcher(features.regions, significance, weights, metric, max_regions=MAX_REGIONS)
     influence = weights * significance
     return QueryPlan("firm", matcher.arrays(), influence / influence.sum(), peers=features.regions[used])

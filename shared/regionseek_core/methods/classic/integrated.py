@@ -1,4 +1,8 @@
-"""Integrated region matching, which IRM, FIRM and DRM share: the closest pair first, each within its significance."""
+"""Integrated region matching, which IRM, FIRM and DRM share.
+
+Each region has a significance, at first its share of the image. The closest pair of regions is matched first and uses
+up significance from both, so one region can match several. It is a greedy form of the earth mover's distance.
+"""
 
 from typing import NamedTuple
 
@@ -8,62 +12,63 @@ from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import (
     NO_LIMIT,
-    Selection,
+    SelectedRegions,
     batches,
     distances_to,
-    least_in_images,
+    minimum_per_image,
     select,
     similarity,
 )
 from regionseek_core.methods.method import Matches
 from regionseek_core.methods.query import Query, Source
 
-_SPENT = 1e-7  # significance that is only rounding
-_CLOSED = np.iinfo(np.int64).max
+_SPENT = 1e-7  # less significance than this is rounding error
+_CLOSED = np.iinfo(np.int64).max  # the sort key of a pair that can no longer be matched
 
 
 @kernel
-def significance_matrix(distances: Floats, significance: Floats, selection: Selection, max_pairs: int) -> Floats:
-    """FIRM's Eq. 5 to 7 and DRM's Table 1: (parts, selected regions) the significance that each pair is given.
+def significance_matrix(distances: Floats, significance: Floats, selection: SelectedRegions, max_pairs: int) -> Floats:
+    """FIRM's Eq. 5 to 7 and DRM's Table 1: the significance of each (query region, selected region) pair.
 
-    In each image, the closest open pair takes the smaller of the two significances that remain, until the query's or
-    the image's is spent or `max_pairs` are made. The result is then scaled to sum to 1 in that image.
+    In each image, the closest open pair takes the smaller of its two remaining significances, until the query or the
+    image has none left or `max_pairs` are made. The result is then scaled to sum to 1 in that image.
     """
-    parts, starts = len(significance), selection.starts
+    count, starts = len(significance), selection.starts
     matrix, supply, demand = np.zeros_like(distances), significance.copy(), selection.shares.copy()
-    # A pair's key is its distance's bits, which sort as it does, then its part and region: one minimum finds all three.
+    # A key packs a pair's distance above its two indexes. The bits of a non-negative float sort as the float does,
+    # so the smallest key gives both the closest pair and its indexes.
     bits = distances.view(np.int32)
-    keys = np.empty(parts * np.diff(starts).max() if len(starts) > 1 else 0, np.int64)
+    keys = np.empty(count * np.diff(starts).max() if len(starts) > 1 else 0, np.int64)
     for image in range(len(starts) - 1):
         first, regions = starts[image], starts[image + 1] - starts[image]
-        for part in range(parts):
-            supply[part] = significance[part]
+        for query_region in range(count):
+            supply[query_region] = significance[query_region]
             for region in range(regions):
-                key = np.int64(bits[part, first + region]) << 32 | part << 16 | region
-                keys[part * regions + region] = key if supply[part] > 0 else _CLOSED
+                key = np.int64(bits[query_region, first + region]) << 32 | query_region << 16 | region
+                keys[query_region * regions + region] = key if supply[query_region] > 0 else _CLOSED
         total = np.float32(0)
         for _ in range(max_pairs):
             least = _CLOSED
-            for pair in range(parts * regions):
+            for pair in range(count * regions):
                 least = min(least, keys[pair])
             if least == _CLOSED:
                 break
-            part, region = least >> 16 & 0xFFFF, least & 0xFFFF
-            moved = min(supply[part], demand[first + region])
-            matrix[part, first + region] = moved
+            query_region, region = least >> 16 & 0xFFFF, least & 0xFFFF
+            moved = min(supply[query_region], demand[first + region])
+            matrix[query_region, first + region] = moved
             total += moved
-            supply[part] -= moved
+            supply[query_region] -= moved
             demand[first + region] -= moved
-            if supply[part] < _SPENT:
+            if supply[query_region] < _SPENT:
                 for other in range(regions):
-                    keys[part * regions + other] = _CLOSED
+                    keys[query_region * regions + other] = _CLOSED
             if demand[first + region] < _SPENT:
-                for other in range(parts):
+                for other in range(count):
                     keys[other * regions + region] = _CLOSED
         inverse = np.float32(1) / total
-        for part in range(parts):
+        for query_region in range(count):
             for region in range(regions):
-                matrix[part, first + region] *= inverse
+                matrix[query_region, first + region] *= inverse
     return matrix
 
 
@@ -73,18 +78,18 @@ def _weighted_sums(weights: Floats, matrix: Floats, distances: Floats, starts: I
     for image in range(len(totals)):
         total = np.float32(0)
         for place in range(starts[image], starts[image + 1]):
-            for part in range(len(weights)):
-                total += weights[part] * matrix[part, place] * distances[part, place]
+            for query_region in range(len(weights)):
+                total += weights[query_region] * matrix[query_region, place] * distances[query_region, place]
         totals[image] = total
     return totals
 
 
 class Matcher(NamedTuple):
-    """A query, ready to be matched. The distance is Σᵢ Σⱼ wᵢ·sᵢⱼ·dᵢⱼ, with the moved significance s summing to 1."""
+    """Matches a query with images. The distance is Σᵢ Σⱼ wᵢ·sᵢⱼ·dᵢⱼ, where s is the significance matrix."""
 
-    parts: Floats
-    significance: Floats  # (parts,) sums to 1 at most
-    weights: Floats  # (parts,) w
+    query_regions: Floats
+    significance: Floats  # (query regions,) sums to 1 at most
+    weights: Floats  # (query regions,) the w of the formula
     metric: Floats
     max_regions: int = NO_LIMIT  # of the other image, largest first; their areas are scaled to sum to 1
     max_pairs: int = NO_LIMIT
@@ -92,48 +97,52 @@ class Matcher(NamedTuple):
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Matcher":
         max_regions, max_pairs = arrays["limits"].tolist()
-        return cls(arrays["parts"], arrays["significance"], arrays["weights"], arrays["metric"], max_regions, max_pairs)
+        return cls(
+            arrays["query_regions"], arrays["significance"], arrays["weights"], arrays["metric"], max_regions, max_pairs
+        )
 
     def arrays(self) -> Arrays:
-        vectors = {"parts": self.parts, "significance": self.significance, "weights": self.weights}
+        vectors = {"query_regions": self.query_regions, "significance": self.significance, "weights": self.weights}
         return {**vectors, "metric": self.metric, "limits": np.array([self.max_regions, self.max_pairs])}
 
     def distances(self, table: FeatureTable, rows: Ints) -> Floats:
         return self.distances_under(self.metric[None], table, rows)[0]
 
     def distances_under(self, metrics: Floats, table: FeatureTable, rows: Ints) -> Floats:
-        """(metrics, rows): a match of its own under each metric."""
+        """Match the images once under each metric, and return the (metrics, rows) distances."""
         totals = []
         for batch in batches(rows):
             selection = select(table, batch, self.max_regions)
             totals.append([self.selected_distances(metric, table, selection) for metric in metrics])
         return np.concatenate(totals, axis=1)
 
-    def selected_distances(self, metric: Floats, table: FeatureTable, selection: Selection) -> Floats:
-        distances, matrix = self._match(metric, table, selection)
+    def selected_distances(self, metric: Floats, table: FeatureTable, selection: SelectedRegions) -> Floats:
+        distances, matrix = self.match(metric, table, selection)
         return _weighted_sums(self.weights[self._active], matrix, distances, selection.starts)
 
     def matches(self, table: FeatureTable, rows: Ints) -> Matches:
-        """Each part's closest pair, if it made one."""
+        """For each image and query region, the closest of the regions that were matched with it, if any was."""
         selection = select(table, rows, self.max_regions)
-        distances, matrix = self._match(self.metric, table, selection)
-        least, places = least_in_images(np.where(matrix > 0, distances, np.float32(np.inf)), selection.starts)
-        position, part = np.nonzero(np.isfinite(least))
-        region = selection.regions[places[position, part]] - table.starts[rows[position]]
-        return Matches(position, self._active[part], region, similarity(least[position, part]))
+        distances, matrix = self.match(self.metric, table, selection)
+        least, places = minimum_per_image(np.where(matrix > 0, distances, np.float32(np.inf)), selection.starts)
+        position, query_region = np.nonzero(np.isfinite(least))
+        region = selection.regions[places[position, query_region]] - table.starts[rows[position]]
+        return Matches(position, self._active[query_region], region, similarity(least[position, query_region]))
 
     @property
     def _active(self) -> Ints:
         return self.significance.nonzero()[0]
 
-    def _match(self, metric: Floats, table: FeatureTable, selection: Selection) -> tuple[Floats, Floats]:
+    def match(self, metric: Floats, table: FeatureTable, selection: SelectedRegions) -> tuple[Floats, Floats]:
         active = self._active
-        distances = distances_to(self.parts.take(active, axis=0), metric, table.regions, table.scale, selection.regions)
+        distances = distances_to(
+            self.query_regions.take(active, axis=0), metric, table.regions, table.scale, selection.regions
+        )
         return distances, significance_matrix(distances, self.significance[active], selection, self.max_pairs)
 
 
-def budget(query: Query) -> float:
-    """The significance that the query has to spend. A box claims as much of a hit as it covers of its own picture."""
+def total_significance(query: Query) -> float:
+    """1 for a whole picture. For boxes it is their total area, so that they match only an equal share of a hit."""
     return min(1.0, float(query.features.areas.sum())) if query.has(Source.BOX) else 1.0
 
 

@@ -11,16 +11,16 @@ from regionseek_core.methods.query import Query
 ALPHA, BETA, GAMMA = 1.0, 4.0, 2.0
 
 
-def inverse_frequencies(images: int, frequencies: Ints) -> Floats:
-    """Eq. 2 for every term. One that no image holds counts as held by one."""
-    held = np.ones(TERMS)
-    held[: len(frequencies)] = np.maximum(frequencies, 1)
-    return (np.log2(np.maximum(images, held) / held) + 1).astype(np.float32)
+def inverse_frequencies(images: int, frequencies: Ints, terms: int = TERMS) -> Floats:
+    """Eq. 2: the idf of every term. A term that is in no image counts as being in one."""
+    document_frequencies = np.ones(terms)
+    document_frequencies[: len(frequencies)] = np.maximum(frequencies, 1)
+    return (np.log2(np.maximum(images, document_frequencies) / document_frequencies) + 1).astype(np.float32)
 
 
-def rocchio(features: Floats, relevant: list[Floats], irrelevant: list[Floats]) -> Floats:
-    """Eq. 6."""
-    moved = ALPHA * features
+def rocchio(query: Floats, relevant: list[Floats], irrelevant: list[Floats]) -> Floats:
+    """Eq. 6: move the query towards the mean of the relevant images, and away from that of the irrelevant ones."""
+    moved = ALPHA * query
     for factor, examples in ((BETA, relevant), (-GAMMA, irrelevant)):
         if examples:
             moved += factor * np.mean(examples, axis=0)
@@ -28,15 +28,15 @@ def rocchio(features: Floats, relevant: list[Floats], irrelevant: list[Floats]) 
 
 
 @kernel
-def cosines(features: Floats, idf: Floats, counts: Floats, rows: Ints) -> Floats:
-    """Eq. 4 between a weight vector and the tf-idf vectors of rows of term counts."""
-    length = np.sqrt((features * features).sum())
+def cosines(query: Floats, idf: Floats, counts: Floats, rows: Ints) -> Floats:
+    """Eq. 4: the cosine between the query's vector and the tf-idf vector of each row of term counts."""
+    length = np.sqrt((query * query).sum())
     result = np.zeros(len(rows), np.float32)
     for position, row in enumerate(rows):
         product = square = np.float32(0)
-        for term in range(len(features)):
+        for term in range(len(query)):
             weight = counts[row, term] * idf[term]
-            product += features[term] * weight
+            product += query[term] * weight
             square += weight * weight
         if product != 0:
             result[position] = product / (length * np.sqrt(square))
@@ -62,8 +62,8 @@ def score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
 
 
 def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
-    """A shared term pairs the query's largest region of it with the hit's, and scores its part of the cosine."""
-    terms, parts = np.unique(arrays["terms"], return_index=True)
+    """For each shared term, pair its largest regions in the query and the hit. The score is its share of the cosine."""
+    terms, query_regions = np.unique(arrays["terms"], return_index=True)
     hits = table.take(rows)
     owners = np.repeat(np.arange(len(rows)), np.diff(hits.starts))
     keys, first = np.unique(owners * TERMS + terms_of(hits.regions), return_index=True)
@@ -72,4 +72,4 @@ def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
     weights = hits.global_embeddings * arrays["idf"]
     lengths = np.linalg.norm(weights, axis=1)[position] * np.linalg.norm(arrays["vector"])
     scores = arrays["vector"][term] * weights[position, term] / lengths
-    return Matches(position, parts[np.searchsorted(terms, term)], first[shared] - hits.starts[position], scores)
+    return Matches(position, query_regions[np.searchsorted(terms, term)], first[shared] - hits.starts[position], scores)

@@ -1,4 +1,4 @@
-"""The judged images as a table that the matchers can read."""
+"""A session's judgements as arrays: their labels, their features, and how they match the query."""
 
 from collections.abc import Sequence
 
@@ -10,19 +10,22 @@ from regionseek_core.methods.classic.distances import nearest_regions
 from regionseek_core.methods.query import Judgement
 
 
-def verdicts(judgements: Sequence[Judgement]) -> NDArray[np.bool_]:
+def relevance_labels(judgements: Sequence[Judgement]) -> NDArray[np.bool_]:
     return np.array([judgement.relevant for judgement in judgements], np.bool_)
 
 
 def judged_table(judgements: Sequence[Judgement]) -> tuple[FeatureTable, Ints]:
-    """At least one judgement as a table, with the numbers of all its rows."""
+    """Stack the features of one or more judged images. Returns the table and the indexes of all its rows."""
     return FeatureTable.of([judgement.meant for judgement in judgements]), np.arange(len(judgements))
 
 
-def counterparts(parts: Floats, metric: Floats, judgements: Sequence[Judgement]) -> tuple[Floats, Floats]:
-    """Each part's nearest region in each judged image: (images, parts) distances, (images, parts, features) vectors."""
+def nearest_in_judged(query_regions: Floats, metric: Floats, judgements: Sequence[Judgement]) -> tuple[Floats, Floats]:
+    """Find each query region's nearest region in each judged image.
+
+    Returns (images, query regions) distances and (images, query regions, features) vectors.
+    """
     if not judgements:
-        return np.empty((0, len(parts)), np.float32), np.empty((0, *parts.shape), np.float32)
+        return np.empty((0, len(query_regions)), np.float32), np.empty((0, *query_regions.shape), np.float32)
     table, rows = judged_table(judgements)
-    distances, nearest = nearest_regions(parts, metric, table, rows)
+    distances, nearest = nearest_regions(query_regions, metric, table, rows)
     return distances, table.regions[table.starts[:-1, None] + nearest]

@@ -9,9 +9,10 @@ REWARD, PENALTY = 1.5, 0.5
 
 
 def learned_significance(areas: Floats, distances: Floats, relevant: NDArray[np.bool_]) -> Floats:
-    """The parts' areas, each multiplied once for every judged image that it matches best, scaled to sum to 1.
+    """The query regions' weights after feedback. They start as the regions' areas, and are scaled to sum to 1.
 
-    `distances` is (judged images, parts), to each part's nearest region.
+    Each judged image multiplies the weight of the query region that it matches best, by REWARD if it is relevant and
+    by PENALTY if not. `distances` is (judged images, query regions), to the nearest region in each image.
     """
     # In logarithms, since a long session's product would overflow.
     exponents = np.bincount(distances.argmin(axis=1), np.log(np.where(relevant, REWARD, PENALTY)), len(areas))

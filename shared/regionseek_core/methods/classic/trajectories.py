@@ -1,4 +1,4 @@
-"""DRM's prediction from the log (section 4). A session is a path through feature space, one point a round."""
+"""DRM's prediction from the feedback log (section 4). A session is a trajectory with one point for each round."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,24 +10,25 @@ from regionseek_core.codebook.projection import Projection
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.classic.distances import matching_metric, similarity
-from regionseek_core.methods.classic.judged import counterparts, verdicts
+from regionseek_core.methods.classic.judged import nearest_in_judged, relevance_labels
 from regionseek_core.methods.classic.significance import learned_significance
 from regionseek_core.methods.method import Context, Prediction, QueryPlan
 from regionseek_core.methods.query import Query
 from regionseek_core.vectors import unit
 
 LOG_SIZE = 300
-MAX_ROUNDS = 20  # of one session that the log keeps and compares
+MAX_ROUNDS = 20  # a session's later rounds are neither logged nor compared
 
 
-def path_of(query: Query) -> tuple[Floats, Floats]:
-    """The centre of the query and its relevant images before feedback and after each round, and the last one's members.
+def trajectory_of(query: Query) -> tuple[Floats, Floats]:
+    """The session's points, before feedback and after each round, and the vectors whose mean is the last point.
 
-    An image stands for its regions that match the query's, weighted by the significance of the time.
+    A point is the mean of the query and the relevant images so far. An image's vector is the mean of its regions that
+    are nearest the query's, weighted by the query regions' significance in that round.
     """
     features, judgements = query.features, query.judgements
-    distances, matched = counterparts(features.regions, matching_metric(features), judgements)
-    relevant, points = verdicts(judgements), []
+    distances, matched = nearest_in_judged(features.regions, matching_metric(features), judgements)
+    relevant, points = relevance_labels(judgements), []
     for end in np.cumsum([0, *map(len, query.rounds[:MAX_ROUNDS])]):
         significance = learned_significance(features.areas, distances[:end], relevant[:end])
         members = significance @ np.concatenate([features.regions[None], matched[:end][relevant[:end]]])
@@ -36,7 +37,10 @@ def path_of(query: Query) -> tuple[Floats, Floats]:
 
 
 def deviations(logged: Floats, running: Floats) -> Floats:
-    """Eq. 6 and 7 for (paths, points, features) against (points, features): the mean squared gap between steps."""
+    """Eq. 6 and 7: the mean squared difference between each logged trajectory's steps and the running one's.
+
+    `logged` is (trajectories, points, features), and `running` is (points, features).
+    """
     return ((np.diff(logged, axis=1) - np.diff(running, axis=0)) ** 2).sum(axis=2).mean(axis=1)
 
 
@@ -44,27 +48,30 @@ class TrajectoryPredictor:
     capacity = LOG_SIZE
 
     def trace(self, query: Query, context: Context) -> Arrays:
-        points, members = path_of(query)
-        reach = np.sqrt(members.var(axis=0).sum(keepdims=True))
-        if context.projection.is_learned:  # projection brings the logged points to unit length
-            points, reach = unit(points), reach / np.linalg.norm(points[-1])
-        return {"points": points, "reach": reach, "areas": query.features.areas}
+        points, members = trajectory_of(query)
+        radius = np.sqrt(members.var(axis=0).sum(keepdims=True))  # root mean square distance to the last point
+        if context.projection.is_learned:  # the logged points have unit length once projected
+            points, radius = unit(points), radius / np.linalg.norm(points[-1])
+        return {"points": points, "radius": radius, "areas": query.features.areas}
 
     def record(self, query: Query, context: Context) -> Arrays | None:
-        points, members = path_of(query)
+        points, members = trajectory_of(query)
         return {"points": context.projection.restore_regions(points)} if len(members) > 1 else None
 
     def prepare(self, records: Sequence[Arrays], projection: Projection) -> Arrays:
-        """Paths of one length: a finished session stays where it ended."""
+        """Project the logged trajectories, and pad them to one length by repeating their last points."""
         paths = [projection.project_regions(record["points"]) for record in records]
         padded = [path[np.minimum(np.arange(MAX_ROUNDS + 2), len(path) - 1)] for path in paths]
         return {"paths": np.stack(padded)}
 
     def predict(self, log: Arrays, running: Arrays) -> Prediction | None:
-        """Follow the path with the most similar steps, among those that stand within reach of the running one."""
+        """Search near the remaining points of the logged trajectory whose steps are most like the running one's.
+
+        Only those are compared whose point in this round lies within `radius` of the running session's.
+        """
         points, paths = running["points"], log["paths"]
         now = len(points) - 1
-        fitting = np.flatnonzero(np.linalg.norm(paths[:, now] - points[now], axis=1) < running["reach"])
+        fitting = np.flatnonzero(np.linalg.norm(paths[:, now] - points[now], axis=1) < running["radius"])
         if not len(fitting):
             return None
         best = int(fitting[deviations(paths[fitting, : now + 1], points).argmin()])
@@ -78,7 +85,7 @@ class TrajectoryPredictor:
 def waypoint_distances(
     waypoints: Floats, stored: NDArray[Any], scale: np.float32, areas: Floats, starts: Ints, ends: Ints
 ) -> Floats:
-    """From each image's centre, the mean of its regions by area, to the nearest waypoint."""
+    """The distance from each image to the nearest waypoint. An image is the area-weighted mean of its regions."""
     least = np.full(len(starts), np.inf, np.float32)
     centre = np.empty(waypoints.shape[1], np.float32)
     for span in range(len(starts)):
