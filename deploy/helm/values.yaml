@@ -68,14 +68,14 @@ services:
   # Accepts images and embeds queries.
   ingestion:
     resources:
-      requests: { cpu: "1", memory: 1Gi }
+      requests: { cpu: "1", memory: 2Gi }
       limits: { memory: 4Gi }
   # Embeds the images that wait. Each worker takes a core.
   queue:
     replicas: 1
     settings: { workers: 2 }
     resources:
-      requests: { cpu: "2", memory: 1Gi }
+      requests: { cpu: "2", memory: 2Gi }
       limits: { memory: 4Gi }
     autoscaling:
       minReplicas: 1

@@ -20,6 +20,12 @@ def _cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "regionseek")
 
 
+def _default_profiles() -> list[str]:
+    from regionseek_core.profiles.registry import DEFAULT_PROFILE  # loads the numeric libraries
+
+    return [DEFAULT_PROFILE]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
@@ -28,7 +34,7 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=_cache_folder)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     workers: int = Field(default_factory=cpu_count, ge=0)
-    profiles: Names = ["dinov2"]
+    profiles: Names = Field(default_factory=_default_profiles)
     max_backlog: int = Field(default=100_000, ge=1)
     lease_seconds: float = Field(default=60, gt=0)
     exact_below: int = Field(default=4_000, ge=0)

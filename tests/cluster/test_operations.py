@@ -41,7 +41,7 @@ def test_grpcurl_can_search_and_its_request_id_reaches_every_log(cluster, remote
     ]
     answer = subprocess.run([*command, "regionseek.v1.GatewayService/Search"], check=True, capture_output=True).stdout
     assert [hit["id"] for hit in json.loads(answer)["hits"]] == expected
-    for service, method in (("gateway", "Search"), ("matching", "Search"), ("indexing-2", "Score")):
+    for service, method in (("gateway", "Search"), ("matching", "Search"), ("indexing-2", "Rank")):
         lines = [line for line in log_lines(cluster.processes[service]) if line.get("request_id") == "trail-1"]
         assert {(line["message"], line["status"]) for line in lines} == {(method, "OK")}
 
@@ -129,7 +129,7 @@ def test_tls_guards_every_hop_and_traces_span_them(make_cluster, tmp_path):
         with pytest.raises(regionseek.Unavailable):  # an inner service wants a certificate from its caller too
             regionseek.connect(secure.variables["REGIONSEEK_MATCHING_ADDRESS"], tls_ca=certificate).list_collections()
     collector.stop(0)
-    searches = [span for span in spans if span.name in ("Search", "Score")]
+    searches = [span for span in spans if span.name in ("Search", "Rank")]
     assert (len(searches), len({span.trace_id for span in searches})) == (3, 1)
 
 

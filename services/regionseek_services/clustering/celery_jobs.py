@@ -32,7 +32,7 @@ def _transport(server: RedisServer) -> type:
 
 
 def _app(redis_url: str, installation: str) -> Celery:
-    app = Celery("regionseek", broker="redis://")
+    app = Celery("regionseek", broker="redis://regionseek-redis-url.invalid")  # a label for its log lines
     app.conf.update(
         task_default_queue=f"regionseek.{installation}.codebooks",
         task_ignore_result=True,
