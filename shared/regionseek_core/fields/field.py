@@ -3,7 +3,7 @@
 A profile's first field also divides the image into regions. Its other fields embed those same regions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar, runtime_checkable
 
@@ -27,6 +27,8 @@ class Segmentation:
     masks: NDArray[np.bool_]  # (regions, rows, columns) on a coarse grid that spans the image; may overlap
     shares: Floats | None = None  # like `masks`: how much each cell counts in a region's embedding. None: the masks.
     extra: Arrays = field(default_factory=dict)  # whatever else the first field stores
+    # Draws better masks and boxes, given the region embeddings of the profile's later fields.
+    redraw: Callable[[Sequence[Floats]], tuple[NDArray[np.bool_], Floats]] | None = None
 
     def pooling_weights(self) -> Floats:
         return self.masks.astype(np.float32) if self.shares is None else self.shares

@@ -3,6 +3,8 @@
 import threading
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL.Image import Image
 
 from regionseek_core.codebook.projection import Projected
@@ -11,11 +13,13 @@ from regionseek_core.fields.bounds import bounds
 from regionseek_core.fields.field import Field, Segmentation
 from regionseek_core.fields.token_regions import cluster, coverage, extents, resampled
 from regionseek_core.models.options import ModelOptions
-from regionseek_core.models.siglip2 import GRID, ImageTower, TextTower
+from regionseek_core.models.siglip2 import GRID, HEADS, ImageTower, TextTower
 from regionseek_core.vectors import unit
+from regionseek_core.verification.windows import pack, window_boxes
 
 WIDTH = 768
 REGION_COUNT = 16
+WINDOWS = "windows"  # the name of the stored array
 
 
 @dataclass(frozen=True)
@@ -26,23 +30,40 @@ class _Analysis:
 
     def segment(self) -> Segmentation:
         members = cluster(self.tokens - self.tokens.mean(axis=0), REGION_COUNT)
-        masks = extents(members.reshape(-1, GRID, GRID), unit(members @ self.tokens))
-        return Segmentation(self._pool(members), bounds(masks), masks)
+        shares = members.reshape(-1, GRID, GRID)
+        masks = extents(shares, unit(members @ self.tokens))
+        return self._own(shares, bounds(masks), masks, None)
 
     def query(self, boxes: Floats) -> Segmentation:
         if not len(boxes):
             return self.segment()
         covered = coverage(boxes, GRID, GRID)
-        return Segmentation(self._pool(covered.reshape(len(boxes), -1)), boxes, covered > 0)
+        return self._own(covered, boxes, covered > 0, boxes)
 
     def pool(self, regions: Segmentation, boxed: bool) -> Arrays:
-        shares = resampled(regions.pooling_weights(), GRID, GRID)
-        features = self._pool(shares.reshape(len(shares), -1))
-        return {GLOBAL: features.global_embedding, REGIONS: features.regions}
+        shares = resampled(regions.pooling_weights(), GRID, GRID).reshape(-1, GRID * GRID)
+        # With no attention a small logo drowns in its region, and with all of it the region shows the whole picture.
+        weights = shares * np.sqrt(self.attention)[:, None]
+        return self._embed(weights, regions.boxes if boxed else None, finished=0)
 
-    def _pool(self, shares: Floats) -> Features:
-        global_embedding, regions = self.model.embed(self.attention, self.tokens, shares)
-        return Features(unit(global_embedding), unit(regions), shares.mean(axis=1))
+    def _own(self, shares: Floats, boxes: Floats, masks: NDArray[np.bool_], given: Floats | None) -> Segmentation:
+        """As a profile's first field, it pools each region evenly and through the whole head."""
+        flat = shares.reshape(len(shares), -1)
+        arrays = self._embed(np.broadcast_to(flat, (HEADS, *flat.shape)), given, finished=len(flat))
+        features = Features(arrays.pop(GLOBAL), arrays.pop(REGIONS), flat.mean(axis=1))
+        return Segmentation(features, boxes, masks, extra=arrays)
+
+    def _embed(self, weights: Floats, boxes: Floats | None, finished: int) -> Arrays:
+        """Embed the picture, the regions that have these (HEADS, regions, patches) weights, and the windows.
+
+        The windows are the picture's, (windows, width), or those of a query's boxes, (boxes, windows, width).
+        """
+        frames = window_boxes() if boxes is None else np.stack([window_boxes(box) for box in boxes])
+        windows = coverage(frames.reshape(-1, 4), GRID, GRID).reshape(-1, GRID * GRID)
+        attention, end = self.attention[:, None], 1 + weights.shape[1]
+        vectors = self.model.embed(self.tokens, np.hstack([attention, weights, windows * attention]), 1 + finished)
+        packed = pack(vectors[end:]).reshape(*frames.shape[:-1], -1)
+        return {GLOBAL: unit(vectors[0]), REGIONS: unit(vectors[1:end]), WINDOWS: packed}
 
 
 class _Encoder:

@@ -67,11 +67,11 @@ def centrality(members: Floats) -> Floats:
 
 def extents(members: Floats, vectors: Floats) -> NDArray[np.bool_]:
     """Grow each of the (regions, rows, columns) masks from a part, such as a wheel, to the whole thing."""
-    return _largest_pieces(members.argmax(axis=0), vectors @ vectors.T > _SAME_THING)
+    return largest_pieces(members.argmax(axis=0), vectors @ vectors.T > _SAME_THING)
 
 
 @kernel
-def _largest_pieces(labels: Ints, alike: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def largest_pieces(labels: Ints, alike: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each region, the connected piece of the regions like it that holds most of its own patches."""
     rows, columns = labels.shape
     masks = np.zeros((len(alike), rows, columns), np.bool_)

@@ -17,7 +17,7 @@ GRAPHS = "siglip2-75de2d5-1"
 PATCH, GRID = 16, 14  # pixels a patch, and patches a side
 HEADS = 12
 TEXT_TOKENS = 64
-_LEAST_SHARE = np.float32(1e-12)  # a box on the picture's very edge covers nothing
+_LEAST_WEIGHT = np.float32(1e-30)  # a box on the picture's very edge covers nothing
 
 
 class ImageTower:
@@ -34,7 +34,8 @@ class ImageTower:
 
             return siglip2_graph.build_head(weights())
 
-        self._tower, self._head = Network(f"{GRAPHS}-image", tower, options), Network(f"{GRAPHS}-head", head, options)
+        self._tower = Network(f"{GRAPHS}-image", tower, options)
+        self._head = Network(f"{GRAPHS}-head-2", head, options)
 
     def look(self, picture: Image.Image) -> tuple[Floats, Floats]:
         """The (HEADS, patches) attention that pools the whole picture, and the (patches, width) tokens, row by row."""
@@ -42,12 +43,16 @@ class ImageTower:
         tokens, attention = self._tower.run(pixels=pixels.reshape(GRID, PATCH, GRID, PATCH, 3))
         return attention, tokens
 
-    def embed(self, attention: Floats, tokens: Floats, shares: Floats) -> tuple[Floats, Floats]:
-        """The picture's embedding, and one for each row of (n, patches) shares, to which all heads attend evenly."""
-        means = (shares / np.maximum(shares.sum(axis=1, keepdims=True), _LEAST_SHARE)) @ tokens
-        pooled = np.concatenate([(attention @ tokens)[:, None], np.broadcast_to(means, (HEADS, *means.shape))], axis=1)
-        (embeddings,) = self._head.run(means=pooled)
-        return embeddings[0], embeddings[1:]
+    def embed(self, tokens: Floats, weights: Floats, finished: int) -> Floats:
+        """One embedding for each of (HEADS, n, patches) ways to weight the tokens.
+
+        Only the first `finished` pass through the head's MLP. It was trained on whole pictures, and makes a part of
+        one less like its kind.
+        """
+        weights = weights / np.maximum(weights.sum(axis=2, keepdims=True), _LEAST_WEIGHT)
+        means = (weights.reshape(-1, len(tokens)) @ tokens).reshape(HEADS, -1, tokens.shape[1])
+        embeddings, pooled = self._head.run(means=means, finished=np.array([finished], np.int64))
+        return np.concatenate([embeddings, pooled[finished:]])
 
 
 class TextTower:

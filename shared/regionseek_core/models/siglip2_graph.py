@@ -84,8 +84,9 @@ def build_image_tower(file: Path, *, quantized: bool) -> bytes:
 
 
 def build_head(file: Path) -> bytes:
-    """A graph from (heads, n, width) weighted means of tokens to n embeddings.
+    """A graph from (heads, n, width) weighted `means` of tokens to n `pooled` vectors, which are linear in them.
 
+    The first `finished` also pass through the head's MLP, to give the model's own `embeddings`.
     Never quantized, so that no region's vector depends on another's.
     """
     weights, graph = _Weights(file, "vision_model"), Graph()
@@ -97,10 +98,11 @@ def build_head(file: Path) -> bytes:
         "Add", graph.op("Reshape", graph.op("Transpose", by_head, perm=[1, 0, 2]), [-1, width]), value.bias
     )
     pooled = graph.linear(values, weights.layer("head.attention.out_proj"), quantized=False)
-    normed = graph.normalize(pooled, weights.layer("head.layernorm"), EPSILON)
+    first = graph.op("Slice", pooled, [0], graph.input("finished", np.int64, [1]))
+    normed = graph.normalize(first, weights.layer("head.layernorm"), EPSILON)
     wide = graph.op(ACTIVATION, graph.linear(normed, weights.layer("head.mlp.fc1"), quantized=False))
     narrow = graph.linear(wide, weights.layer("head.mlp.fc2"), quantized=False)
-    return graph.serialize(embeddings=graph.op("Add", pooled, narrow))
+    return graph.serialize(embeddings=graph.op("Add", first, narrow), pooled=pooled)
 
 
 def build_text_tower(file: Path, *, quantized: bool) -> bytes:

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from regionseek_core.codebook.projection import Projected
-from regionseek_core.fields.dinov2 import DINOV2_FIELD
-from regionseek_core.fields.siglip2 import SIGLIP2_FIELD, WIDTH
+from regionseek_core.fields import dinov2, siglip2
 from regionseek_core.profiles.profile import Profile
 
-HYBRID = Profile("hybrid", "1", (DINOV2_FIELD, replace(SIGLIP2_FIELD, projected=Projected(WIDTH, 256, whiten=False))))
+_DINOV2 = replace(dinov2.DINOV2_FIELD, projected=Projected(dinov2.WIDTH, dimensions=96, weight=0.4))
+_SIGLIP2 = replace(siglip2.SIGLIP2_FIELD, projected=Projected(siglip2.WIDTH, dimensions=160, whiten=False, weight=0.6))
+
+HYBRID = Profile("hybrid", "1", (_DINOV2, _SIGLIP2))

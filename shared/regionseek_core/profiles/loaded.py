@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,9 @@ class Analysis(NamedTuple):
 
     def _pooled(self, regions: Segmentation, boxed: bool) -> Embedded:
         arrays = [regions.arrays(), *(pooler.pool(regions, boxed) for pooler in self.poolers)]
+        if regions.redraw and (later := [each[REGIONS] for each in arrays[1:] if REGIONS in each]):
+            masks, boxes = regions.redraw(later)
+            regions = replace(regions, masks=masks, boxes=boxes)
         return Embedded(Embedding(dict(zip(self.names, arrays, strict=True)), regions.features.areas), regions)
 
 
