@@ -9,9 +9,10 @@ from PIL import Image
 
 from regionseek_core.codebook.projection import Projected
 from regionseek_core.features import Features, Floats
+from regionseek_core.fields.bounds import bounds
 from regionseek_core.fields.field import Field, Segmentation
 from regionseek_core.fields.outlines import edge_strengths, outlines
-from regionseek_core.fields.token_regions import centrality, cluster, coverage, foreground, patch_grid
+from regionseek_core.fields.token_regions import centrality, cluster, coverage, extents, foreground, patch_grid
 from regionseek_core.models.dinov2 import Dinov2
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.vectors import unit
@@ -29,24 +30,26 @@ _LEAST_COVER = np.float32(1e-9)  # a box too thin for float32 covers nothing
 class _Analysis:
     subject: Floats  # the class token
     tokens: Floats  # (patches, width) of unit length
-    edges: Floats  # (rows, columns) of patches
+    grid: tuple[int, int]
+    picture: Image.Image
 
     def segment(self) -> Segmentation:
         members = cluster(self.tokens, REGIONS)
-        vectors, members = unit(members @ self.tokens), members.reshape(-1, *self.edges.shape)
+        vectors, members = unit(members @ self.tokens), members.reshape(-1, *self.grid)
         order = np.argsort(-centrality(members) * (vectors @ self.subject), kind="stable")
         vectors, members = vectors[order], members[order]
 
-        def draw(later: Sequence[Floats]) -> tuple[NDArray[np.bool_], Floats]:
-            return outlines(members, vectors @ unit(self.subject), self.edges, [vectors, *later])
+        def redraw(later: Sequence[Floats]) -> tuple[NDArray[np.bool_], Floats]:
+            edges = edge_strengths(self.picture, *self.grid)
+            return outlines(members, vectors @ unit(self.subject), edges, [vectors, *later])
 
-        masks, boxes = draw([])
-        return Segmentation(self._features(vectors, members), boxes, masks, members, redraw=draw)
+        masks = extents(members, vectors)
+        return Segmentation(self._features(vectors, members), bounds(masks), masks, members, redraw=redraw)
 
     def query(self, boxes: Floats) -> Segmentation:
         if not len(boxes):
             return self.segment()
-        covered = coverage(boxes, *self.edges.shape)
+        covered = coverage(boxes, *self.grid)
         shares = foreground(self.tokens, covered.reshape(len(boxes), -1) + _LEAST_COVER)
         features = self._features(unit(shares @ self.tokens), covered + _LEAST_COVER)
         return Segmentation(features, boxes, covered > 0, shares.reshape(covered.shape))
@@ -64,7 +67,7 @@ class _Encoder:
     def analyse(self, picture: Image.Image) -> _Analysis:
         grid = patch_grid(picture, PATCHES)
         subject, tokens = self._model.look(picture, *grid)
-        return _Analysis(subject.copy(), unit(tokens.reshape(-1, len(subject))), edge_strengths(picture, *grid))
+        return _Analysis(subject.copy(), unit(tokens.reshape(-1, len(subject))), grid, picture)
 
 
 DINOV2_FIELD = Field("dinov2", _Encoder, Projected(WIDTH, dimensions=128))

@@ -11,7 +11,7 @@ from regionseek_core.fields.token_regions import largest_pieces
 from regionseek_core.vectors import unit
 
 CONTEXT = 0.55  # the share of the picture's mean vector that is taken out before regions are compared
-SAME_THING = 0.35  # the affinity above which a region is part of a thing
+SAME_THING = 0.4  # the affinity above which a region is part of a thing
 SUBJECT = 0.6  # affinity gained per unit of cosine by which a region is nearer the class token than the thing is
 BORDER = 1.0  # affinity lost per unit by which a region's share of the picture's border exceeds its share of the area
 TRIMMED, MARGIN = 0.02, 0.03  # a box leaves out this share of its edge energy on each side, then grows by this share
