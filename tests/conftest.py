@@ -43,7 +43,7 @@ def make_cluster(servers, tmp_path_factory):
 @pytest.fixture(scope="session")
 def cluster(make_cluster):
     """Three shards, shared by every test that leaves it running and without keys."""
-    with make_cluster(shards=3, installation="shared", source_seconds=3600) as running:
+    with make_cluster(shards=3, installation="shared", source_seconds=3600, profiles="classic-firm") as running:
         yield running
 
 

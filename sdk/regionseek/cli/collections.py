@@ -12,17 +12,19 @@ def register(commands: shared.Commands) -> None:
 
     parser = shared.store_command(actions, "create", "create an empty collection", _create, collection=False)
     parser.add_argument("name")
-    parser.add_argument("--profile", help="default: dinov2")
+    parser.add_argument("--profile", help="default: hybrid")
 
-    summary = "delete a collection with its images, sessions and log"
+    summary = "delete a collection with its images, sessions and feedback log"
     shared.store_command(actions, "delete", summary, _delete, collection=False).add_argument("name")
 
     parser = shared.store_command(actions, "codebook", "learn the codebook now", _learn)
     parser.add_argument("--optimiser", choices=("mga", "mga-published", "kmeans"), default="mga")
     parser.add_argument("--clusters", type=int, default=0, help="default: by the number of regions")
 
-    summary = "describe the images again with another profile, and then switch over"
-    shared.store_command(actions, "reindex", summary, _reindex).add_argument("profile")
+    summary = "embed the images again with another profile, and then switch over"
+    parser = shared.store_command(actions, "reindex", summary, _reindex)
+    parser.add_argument("profile")
+    parser.add_argument("--drop-log", action="store_true", help="drop the logged sessions that cannot carry over")
 
     shared.store_command(actions, "clear-log", "forget what finished sessions have taught", _clear_log)
 
@@ -55,7 +57,7 @@ def _learn(options: argparse.Namespace) -> None:
 
 def _reindex(options: argparse.Namespace) -> None:
     with shared.open_collection(options, work=True) as collection:
-        collection.reindex(options.profile)
+        collection.reindex(options.profile, options.drop_log)
         with output.progress("Reindexing") as progress:
             outcome = collection.wait(progress=lambda now: progress(collection.status().reindexed, now.ready))
     output.print_counts({"ready": outcome.ready, "failed": outcome.failed}, options.json)

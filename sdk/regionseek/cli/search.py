@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from regionseek import Collection, Hit, Hits
+from regionseek import Collection, Hit, Hits, InvalidArgument
 from regionseek.cli import options as shared
 from regionseek.cli import output
 from regionseek.searching import SearchOptions
@@ -11,12 +11,15 @@ from regionseek.searching import SearchOptions
 
 def register(commands: shared.Commands) -> None:
     parser = shared.store_command(
-        commands, "search", "find images like a picture, or with the things boxed in it", _run
+        commands, "search", "find images by a picture, the things boxed in it, or words", _run
     )
-    query = parser.add_mutually_exclusive_group(required=True)
-    query.add_argument("image", nargs="?", type=Path, help="a picture file")
-    query.add_argument("--id", help="a stored image instead")
-    query.add_argument("--text", help="words instead; needs the siglip2 profile")
+    picture = parser.add_mutually_exclusive_group()
+    picture.add_argument("image", nargs="?", type=Path, help="a picture file")
+    picture.add_argument("--id", help="a stored image instead")
+    parser.add_argument("--text", action="append", help="words, alone or beside a picture; repeat for all of several")
+    parser.add_argument(
+        "--unwanted-text", action="append", default=[], metavar="TEXT", help="what hits should not show"
+    )
     boxes = {"type": shared.box, "action": "append", "metavar": "L,T,R,B"}
     parser.add_argument("--box", **boxes, help="a wanted thing, in fractions of the picture; repeat for all of several")  # type: ignore[arg-type]
     parser.add_argument("--unwanted", **boxes, help="a thing that hits should not show")  # type: ignore[arg-type]
@@ -27,6 +30,10 @@ def register(commands: shared.Commands) -> None:
         "--irrelevant", nargs="+", action="extend", default=[], metavar="ID", help="images that are wrong"
     )
     parser.add_argument("--where", type=shared.json_object, metavar="JSON", help="a filter on metadata")
+    parser.add_argument("--min-confidence", type=float, metavar="0..1", help="leave out the hits that are less sure")
+    parser.add_argument("--copies", action="store_true", help="only verified copies of the picture, whole or in part")
+    parser.add_argument("--group-by", metavar="FIELD", help="gather hits by this field; --limit then counts groups")
+    parser.add_argument("--per-group", type=int, metavar="N", help="default: 1")
     parser.add_argument("--limit", type=int, default=20)
     parser.add_argument("--offset", type=int, default=0)
     parser.add_argument("--method", help="default: the profile's own")
@@ -50,10 +57,10 @@ def _run(options: argparse.Namespace) -> None:
     else:
         ranked = enumerate(hits, options.offset + 1)
         rows = [
-            (rank, f"{hit.score:.3f}", hit.id, _matched(hit, options), output.compact(hit.metadata))
+            (rank, f"{hit.score:.3f}", _sureness(hit), hit.id, _matched(hit, options), output.compact(hit.metadata))
             for rank, hit in ranked
         ]
-        output.print_table(("#", "score", "id", "matched region", "metadata"), rows)
+        output.print_table(("#", "score", "confidence", "id", "matched region", "metadata"), rows)
 
 
 def _search(collection: Collection, options: argparse.Namespace) -> Hits:
@@ -61,16 +68,27 @@ def _search(collection: Collection, options: argparse.Namespace) -> Hits:
         image_id=options.id,
         text=options.text,
         boxes=options.box,
-        unwanted=options.unwanted,
+        unwanted=[*(options.unwanted or []), *options.unwanted_text],
         where=options.where,
         limit=options.limit,
         offset=options.offset,
         method=options.method,
         exhaustive=options.exhaustive,
+        min_confidence=options.min_confidence,
+        group_by=options.group_by,
+        per_group=options.per_group,
     )
+    if options.copies and (options.relevant or options.irrelevant):
+        raise InvalidArgument("--copies takes no feedback: leave out --relevant and --irrelevant.")
+    if options.copies:
+        return collection.find_copies(options.image, **query)
     if not options.relevant and not options.irrelevant:
         return collection.search(options.image, **query)
     return collection.start_session(options.image, **query).feedback(options.relevant, options.irrelevant)
+
+
+def _sureness(hit: Hit) -> str:
+    return "" if hit.confidence is None else f"{hit.confidence:.2f}" + " verified" * hit.verified
 
 
 def _matched(hit: Hit, options: argparse.Namespace) -> str:
@@ -78,5 +96,7 @@ def _matched(hit: Hit, options: argparse.Namespace) -> str:
 
 
 def _hit_json(hit: Hit) -> dict[str, object]:
-    facts = {name: getattr(hit, name) for name in ("id", "score", "metadata", "width", "height")}
+    facts = {
+        name: getattr(hit, name) for name in ("id", "score", "confidence", "verified", "metadata", "width", "height")
+    }
     return facts | {"matches": [match._asdict() for match in hit.matches]}

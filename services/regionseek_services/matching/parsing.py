@@ -57,13 +57,17 @@ class ParsedSearch(NamedTuple):
     page: Page
     example: Example | None = None
 
+    @property
+    def is_stored_whole(self) -> bool:
+        """Whether the example's stored embedding can serve as the wanted picture."""
+        return self.profile.stored_features_are_query and not self.request.boxes
+
 
 def parse(db: Connection, request: v1.SearchRequest) -> ParsedSearch:
     search = checked(collections.named(db, request.collection), request)
     if not request.HasField("image_id"):
         return search
-    as_stored = search.profile.stored_features_are_query and not request.boxes
-    [row] = images.searchable(db, search.collection, [request.image_id], bound(), as_stored)
+    [row] = images.searchable(db, search.collection, [request.image_id], bound(), search.is_stored_whole)
     return search._replace(example=Example(row.key, row.picture or "", row.active_revision, row.layout, row.data))
 
 

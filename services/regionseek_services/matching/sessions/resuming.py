@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from sqlalchemy import Connection
+
 from regionseek_core import v1
 from regionseek_core.catalog import features
 from regionseek_core.catalog.collections import CollectionRow
@@ -35,28 +37,30 @@ def resume(
     `preview` reads the picture of a query that was uploaded.
     """
     with catalog.read() as db:
-        card = (
-            features.cards_of_pictures(db, collection.key, [state.example]).get(state.example)
-            if state.example
-            else None
-        )
-        if (
-            card
-            and card.id != state.search.image_id
-            and features.cards_of_pictures(db, collection.key, [card.picture], bound())
-        ):
-            state.search.image_id = card.id  # it has been renamed
-    example = card and Example(card.key, card.picture, card.shown, card.layout, b"")
+        example = _example(db, collection, state)
     if (state.profile, state.profile_version) == (collection.profile, collection.profile_version):
         return EmbeddedSearch.of(parsing.checked(collection, state.search)._replace(example=example), state.parts)
-    if state.search.HasField("image_id") and example is None:
+    search = _under_new_profile(collection, state, preview)
+    if example and search.is_stored_whole:
+        with catalog.read() as db:
+            example = example._replace(embedding=features.embeddings(db, [example.key]).get(example.key, b""))
+    elif example is None and state.search.HasField("image_id"):
         raise FailedPrecondition("The picture that this session started from is gone. Start a new one.")
-    embedded = pipeline.embed(_under_new_profile(collection, state, preview)._replace(example=example))
+    embedded = pipeline.embed(search._replace(example=example))
     _keep(state, embedded)
     state.ClearField("served")
     for judgement in (judgement for each in state.rounds for judgement in each.judgements):
         judgement.ClearField("region")  # its box finds the new profile's region
     return embedded
+
+
+def _example(db: Connection, collection: CollectionRow, state: v1.StoredSession) -> Example | None:
+    """The image that the session started from, while the caller can see it. Its id follows a rename."""
+    pictures = [state.example] if state.example else []
+    for card in features.cards_of_pictures(db, collection.key, pictures, bound()).values():
+        state.search.image_id = card.id
+        return Example(card.key, card.picture, card.shown, card.layout, b"")
+    return None
 
 
 def _under_new_profile(
