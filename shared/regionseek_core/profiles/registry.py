@@ -18,7 +18,7 @@ CLASSIC_DRM = Profile(
 )
 CLASSIC_FIRM = Profile("classic-firm", "1", (FIRM_FIELD,), ("firm", "irm", "drm", "srm", "global"))
 CLASSIC_IRURF = Profile("classic-irurf", "1", (IRURF_FIELD,), ("irurf",))
-DEFAULT_PROFILE = DINOV2.name
+DEFAULT_PROFILE = HYBRID.name
 _BUILT_IN = (HYBRID, DINOV2, SIGLIP2, CLASSIC_DRM, CLASSIC_FIRM, CLASSIC_IRURF)
 
 
