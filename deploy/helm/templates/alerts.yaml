@@ -49,7 +49,7 @@ spec:
           for: 5m
           labels: { severity: warning }
           annotations:
-            summary: Images wait long to be described. See `regionseek status`, or add queue replicas.
+            summary: Images wait long to be embedded. See `regionseek status`, or add queue replicas.
         - alert: RegionSeekImagesFailing
           expr: delta((max {{ $by }} (regionseek_failed_images{ {{- $own }}}))[1h:1m]) > 0
           labels: { severity: info }
