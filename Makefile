@@ -33,8 +33,8 @@ check-platforms: $(BIN)/uv
 test-mac-pins: .venv/development
 	set -e; for machine in x86_64 arm64; do \
 		folder=$(CURDIR)/.cache/mac-pins/$$machine; rm -rf "$$folder"; \
-		sed -n "s/ ; sys_platform == 'darwin' and platform_machine == '$$machine'$$//p" constraints.txt \
-			| $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target "$$folder" --requirements -; \
+		pins=$$($(BIN)/python tools/pins.py --older-on $$machine); \
+		$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target "$$folder" $$pins; \
 		PYTHONPATH="$$folder" NUMBA_CACHE_DIR="$$folder/kernels" $(BIN)/pytest tests/core/index tests/core/keypoints tests/core/models; \
 	done
 

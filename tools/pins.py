@@ -59,16 +59,26 @@ def name(pin: str) -> str:
     return pin.partition("==")[0]
 
 
+def pinned_for(platform: str, python: str) -> list[str]:
+    return resolve(*wheels_for(platform, python), "--constraints", str(CONSTRAINTS))
+
+
 def check() -> None:
     for platform in PLATFORMS:
         for python in PYTHONS:
-            resolve(*wheels_for(platform, python), "--constraints", str(CONSTRAINTS))
+            pinned_for(platform, python)
         print(f"Resolved from wheels, not run: {platform}, Python {', '.join(PYTHONS)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    if not parser.parse_args().check:
-        recompile()
-    check()
+    parser.add_argument("--older-on", choices=MACS, help="only print the pins in which this Mac differs from Linux")
+    options = parser.parse_args()
+    if options.older_on:
+        mac, linux = (set(pinned_for(platform, PYTHONS[0])) for platform in (MACS[options.older_on], PLATFORMS[0]))
+        print("\n".join(sorted(mac - linux)))
+    else:
+        if not options.check:
+            recompile()
+        check()
