@@ -41,7 +41,7 @@ x-service: &service
       - -c
       - "import urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:7402/readyz')"
     interval: 10s
-    start_period: 30m # the first start downloads 1.6 GB of models
+    start_period: 30m # the first start downloads up to 1.6 GB of models
 
 x-storage-check: &storage-check
   interval: 5s

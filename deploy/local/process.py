@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-_START_SECONDS = 900  # the first start may download 1.6 GB of models
+_START_SECONDS = 900  # the first start may download up to 1.6 GB of models
 _given_ports: set[int] = set()
 
 
