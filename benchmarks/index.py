@@ -5,88 +5,96 @@
 The images are made from the archives' (see made_images.py), and the queries are real ones that were held out. Each
 engine is asked for the 20 best by its own scoring function, one query at a time, and its recall is against its own
 exhaustive ranking. Each is taken at its quickest setting that reaches recall 0.95. `expanded` and `feedback` are the
-targets that RegionSeek's default method goes on to search for, which have no counterpart in Qdrant.
+query plans that the default method makes after query expansion and after feedback. Qdrant has no counterpart.
 """
 
-import argparse
 import json
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
+from typing import NamedTuple
 
 import numpy as np
 import real_images
+from labelled_sets import command_line
 from made_images import Maker
 
 from regionseek_core.codebook import learning
 from regionseek_core.codebook.codebook import Codebook
-from regionseek_core.features import Features, FeatureTable
+from regionseek_core.features import Embedding, FeatureTable
 from regionseek_core.imaging.decode import decode
 from regionseek_core.index.column import Column
-from regionseek_core.index.ranking import neighbours
-from regionseek_core.index.shard import Change, Shard
+from regionseek_core.index.shard import Change, Eligible, Shard
 from regionseek_core.index.vector_finder import Effort
-from regionseek_core.methods.method import Neighbours, QueryPlan
-from regionseek_core.methods.query import Query, Judgement, Source
+from regionseek_core.methods.method import Context, QueryPlan, Retrieval
+from regionseek_core.methods.query import Judgement, Query, Source, parts_of
 from regionseek_core.methods.registry import METHODS
-from regionseek_core.models.options import ModelOptions
-from regionseek_core.profiles.registry import PROFILES
-from regionseek_services.settings import Settings
+from regionseek_core.profiles.profile import Profile
+from regionseek_core.profiles.registry import profile_named
 
-PROFILE, METHOD = PROFILES["dinov2"], METHODS["adaptive"]
-LIMIT, RECALL, BATCH = 20, 0.95, 2_000
+METHOD = METHODS["adaptive"]
+LIMIT, RECALL = 20, 0.95
+BATCH, SAMPLE, NEGATIVES = 2_000, 8_000, 256  # images
 DEPTHS = (0.25, 0.35, 0.5, 0.7, 1.0, 2.0)
 Curve = list[dict[str, float]]
 
 
-class ShardCorpus:
-    """With no background, a method searches for the query as it was given."""
+class Planner(NamedTuple):
+    """Plans as the matching service does, on one shard. Without random negatives, boxes are not expanded."""
 
-    def __init__(self, shard: Shard, codebook: Codebook, negatives: FeatureTable | None) -> None:
-        self.shard, self.projection, self._background = shard, codebook.projection, negatives
+    shard: Shard
+    context: Context
 
-    def negatives(self) -> FeatureTable | None:
-        return self._background
+    def plan(self, query: Query) -> QueryPlan:
+        searches = METHOD.preliminaries(query, self.context)
+        found = {name: self.shard.neighbours(retrieval, Eligible()) for name, retrieval in searches.items()}
+        return METHOD.plan(query, replace(self.context, neighbours=found))
 
-    def nearest(self, plan: QueryPlan, limit: int) -> Neighbours:
-        return neighbours(self.shard.search(plan, limit, with_features=True))
+
+def top_keys(shard: Shard, plan: QueryPlan, **eligible: object) -> list[int]:
+    return shard.rank(Retrieval(plan, LIMIT), Eligible(**eligible)).keys.tolist()
 
 
-def build(batches: Sequence[FeatureTable]) -> tuple[Shard, Codebook]:
+def table_of(profile: Profile, embeddings: Sequence[Embedding]) -> FeatureTable:
+    return FeatureTable.of([profile.features(embedding) for embedding in embeddings])
+
+
+def build(profile: Profile, embeddings: Sequence[Embedding]) -> tuple[Shard, Codebook]:
     """As a collection does: learn a codebook from a sample, then project and index every image."""
-    sample = FeatureTable.of([batch.row(row) for batch in batches[:4] for row in range(batch.rows)])
-    codebook = learning.learn(PROFILE, sample, sum(batch.rows for batch in batches), "mga", 0, lambda _: None)
-    shard = Shard(PROFILE, codebook)
-    for number, batch in enumerate(batches):
-        shard.apply([Change(number * BATCH + row, 0, {}, batch.row(row)) for row in range(batch.rows)])
+    sample = table_of(profile, embeddings[:SAMPLE])
+    codebook = learning.learn(profile.shapes, sample, len(embeddings), "mga", 0, lambda _: None)
+    shard = Shard(profile, codebook)
+    for first in range(0, len(embeddings), BATCH):
+        shard.apply([Change(key, 0, {}, each) for key, each in enumerate(embeddings[first : first + BATCH], first)])
     return shard, codebook
 
 
-def describe(real: real_images.RealImages, codebook: Codebook) -> dict[str, list[Features]]:
-    settings = Settings.load()
-    encoder = PROFILE.load(ModelOptions(settings.cache, settings.model_folder))
-    queries: dict[str, list[Features]] = {"one_box": [], "two_boxes": [], "whole": []}
-    for query in real.singles + real.pairs:
-        analysis, boxes = encoder.analyse(decode(query.path.read_bytes()).image), np.float32(query.boxes)
-        for kind, chosen in (
-            {"one_box": boxes, "whole": boxes[:0]}.items() if len(boxes) == 1 else [("two_boxes", boxes)]
-        ):
-            queries[kind].append(codebook.projection.project(analysis.query(chosen).features))
+def embed_queries(real: real_images.RealImages, profile: Profile, codebook: Codebook) -> dict[str, list[Query]]:
+    encoders = real_images.encoders_of(profile)
+    queries: dict[str, list[Query]] = {"one_box": [], "two_boxes": [], "whole": []}
+    for photo in real.singles + real.pairs:
+        analysis, boxes = encoders.analyse(decode(photo.path.read_bytes()).image), np.float32(photo.boxes)
+        kinds = {"one_box": boxes, "whole": boxes[:0]} if len(boxes) == 1 else {"two_boxes": boxes}
+        for kind, chosen in kinds.items():
+            features = codebook.projection.project(profile.features(analysis.as_query(chosen).embedding))
+            queries[kind].append(Query(parts_of(Source.BOX if len(chosen) else Source.PICTURE, features)))
     return queries
 
 
-def after_feedback(corpus: ShardCorpus, query: Features, is_wanted: Callable[[int], bool]) -> QueryPlan:
-    rounds, judged = [], []
+def after_feedback(planner: Planner, query: Query, is_wanted: Callable[[int], bool]) -> QueryPlan:
+    """The plan after two pages have been judged. An image's key is also its row in the shard."""
+    judged: list[int] = []
     for _ in range(2):
-        page = corpus.shard.search(METHOD.plan(Query(query, "whole", None, rounds), corpus), LIMIT, excluded=judged)
-        rounds.append([Judgement(corpus.shard.rows.table.row(key), is_wanted(key)) for key in page["keys"]])
-        judged += page["keys"].tolist()
-    return METHOD.plan(Query(query, "whole", None, rounds), corpus)
+        page = top_keys(planner.shard, planner.plan(query), excluded=judged)
+        judgements = [Judgement(planner.shard.rows.table.row(key), is_wanted(key)) for key in page]
+        query, judged = Query(query.parts, [*query.rounds, judgements]), judged + page
+    return planner.plan(query)
 
 
-def point(
+def recall_and_time(
     search: Callable[[object], Sequence[int]], requests: Sequence[object], truths: Sequence[set[int]]
 ) -> dict[str, float]:
     """Recall, and the median time of a second pass."""
@@ -101,30 +109,32 @@ def point(
     return {"recall": round(recall, 3), "ms": round(1000 * median(times), 3)}
 
 
-def our_curves(shard: Shard, codebook: Codebook, plans: dict[str, list[QueryPlan]]) -> dict[str, Curve]:
+def our_curves(
+    profile: Profile, shard: Shard, codebook: Codebook, plans: dict[str, list[QueryPlan]]
+) -> dict[str, Curve]:
     saved, curves = {name: Column(array) for name, array in shard.arrays().items()}, {kind: [] for kind in plans}
-    truths = {
-        kind: [set(shard.search(each, LIMIT, exhaustive=True)["keys"]) for each in some] for kind, some in plans.items()
-    }
+    truths = {kind: [set(top_keys(shard, each, exhaustive=True)) for each in some] for kind, some in plans.items()}
     for depth in DEPTHS:
-        tuned = Shard(PROFILE, codebook, saved, Effort(depth=depth))
+        tuned = Shard(profile, codebook, saved, Effort(depth=depth))
         for kind, some in plans.items():
-            measured = point(lambda plan, tuned=tuned: tuned.search(plan, LIMIT)["keys"].tolist(), some, truths[kind])
+            measured = recall_and_time(lambda plan, tuned=tuned: top_keys(tuned, plan), some, truths[kind])
             curves[kind].append({"depth": depth} | measured)
     return curves
 
 
-def peer_curves(table: FeatureTable, queries: dict[str, list[Features]]) -> tuple[dict[str, Curve], float]:
+def peer_curves(table: FeatureTable, queries: dict[str, list[Query]]) -> tuple[dict[str, Curve], float]:
     from qdrant_peer import EFS, QdrantIndex
 
     with tempfile.TemporaryDirectory() as folder:
         peer, curves = QdrantIndex(Path(folder), table), {kind: [] for kind in queries}
         for kind, some in queries.items():
-            truths = [set(peer.search(peer.request(query.regions, LIMIT))) for query in some]
+            truths = [set(peer.search(peer.request(query.features.regions, LIMIT))) for query in some]
             for quantized in (True, False):
                 for ef in EFS:
-                    requests = [peer.request(query.regions, LIMIT, ef, quantized) for query in some]
-                    curves[kind].append({"ef": ef, "quantized": quantized} | point(peer.search, requests, truths))
+                    requests = [peer.request(query.features.regions, LIMIT, ef, quantized) for query in some]
+                    curves[kind].append(
+                        {"ef": ef, "quantized": quantized} | recall_and_time(peer.search, requests, truths)
+                    )
                     if curves[kind][-1]["recall"] >= RECALL + 0.015:
                         break
         peer.close()
@@ -132,7 +142,7 @@ def peer_curves(table: FeatureTable, queries: dict[str, list[Features]]) -> tupl
 
 
 def at_recall(curve: Curve) -> dict[str, float]:
-    """The quickest setting that reaches the recall; failing that the best, which flatters the engine."""
+    """The quickest setting that reaches the recall. If none does, the one with the highest recall."""
     reaching = [each for each in curve if each["recall"] >= RECALL]
     return min(reaching, key=lambda each: each["ms"]) if reaching else max(curve, key=lambda each: each["recall"])
 
@@ -157,31 +167,33 @@ def plot(ours: dict[str, Curve], theirs: dict[str, Curve], path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = command_line(__doc__, "dinov2")
     parser.add_argument("archives", nargs="+", type=Path)
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--alone", action="store_true", help="leave Qdrant out")
     options = parser.parse_args()
-    real = real_images.load(options.archives)
-    maker = Maker(real.table)
-    batches = [maker.make(first, min(BATCH, options.images - first)) for first in range(0, options.images, BATCH)]
+    profile = profile_named(options.profile)
+    real = real_images.load(options.archives, profile)
+    maker, embeddings = Maker(profile, real.templates), []
+    for first in range(0, options.images, BATCH):
+        embeddings += [made.embedding for made in maker.make(first, min(BATCH, options.images - first))]
     began = time.perf_counter()
-    shard, codebook = build(batches)
-    build_seconds, queries = time.perf_counter() - began, describe(real, codebook)
-    plain = ShardCorpus(shard, codebook, None)
-    whole = ShardCorpus(shard, codebook, codebook.projection.project_table(batches[0].take(np.arange(256))))
-    del batches
+    shard, codebook = build(profile, embeddings)
+    build_seconds, queries = time.perf_counter() - began, embed_queries(real, profile, codebook)
+    negatives = codebook.projection.project_table(table_of(profile, embeddings[:NEGATIVES]))
+    plain, expanding = (Planner(shard, Context(codebook.projection, each)) for each in (None, negatives))
+    del embeddings
 
     plans = {}
     for kind, some in queries.items():
-        for name, corpus in ((kind, plain), (f"{kind}_expanded", whole)):
-            plans[name] = [METHOD.plan(Query(query, "whole" if kind == "whole" else "boxes"), corpus) for query in some]
+        for name, planner in ((kind, plain), (f"{kind}_expanded", expanding)):
+            plans[name] = [planner.plan(query) for query in some]
     plans["feedback"] = [
-        after_feedback(whole, query, lambda key, asked=asked: asked.label in real.labels[maker.templates(key, 1)[0]])
-        for query, asked in zip(queries["whole"], real.singles, strict=True)
+        after_feedback(expanding, query, lambda key, photo=photo: photo.label in real.labels[maker.template_of(key)])
+        for query, photo in zip(queries["whole"], real.singles, strict=True)
     ]
-    ours = our_curves(shard, codebook, plans)
+    ours = our_curves(profile, shard, codebook, plans)
     print(json.dumps({"regionseek": ours, "build_seconds": round(build_seconds, 1)}), flush=True)
     if options.alone:
         return

@@ -1,13 +1,13 @@
 """Ingest, from file to searchable, beside a PyTorch pipeline that only embeds. Prints JSON.
 
-    python benchmarks/ingest.py corel1k.tar
+    python benchmarks/ingest.py corel1k.tar [--profile dinov2]
 
+PyTorch runs the profile's models on as many patches, in float32 or bfloat16, whichever is faster on this machine.
 Both use every core and have their models loaded and warm. RegionSeek's time includes previews, masks, durable
 writes, the codebook and the first search. The large JPEGs are mosaics of the set's photos, at their own resolution.
 The two take turns, and the round with the median ratio is reported.
 """
 
-import argparse
 import json
 import os
 import random
@@ -16,14 +16,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from labelled_sets import unpack
+from labelled_sets import command_line, unpack
 from PIL import Image
-from pytorch_peer import BATCH, Embedder
+from pytorch_peer import BATCH, MODELS, Embedder
 
 import regionseek
+from regionseek_core.profiles.registry import profile_named
 
 LARGE = (4032, 3024)
-ROUNDS = 5
 
 
 def make_large(photos: list[Path], folder: Path, count: int) -> None:
@@ -38,8 +38,8 @@ def make_large(photos: list[Path], folder: Path, count: int) -> None:
         mosaic.save(folder / f"{number}.jpg", quality=90)
 
 
-def our_rate(store: regionseek.Store, folder: Path) -> float:
-    collection, began = store.create_collection("timed"), time.perf_counter()
+def our_rate(store: regionseek.Store, profile: str, folder: Path) -> float:
+    collection, began = store.create_collection("timed", profile), time.perf_counter()
     added = collection.add_folder(folder).added
     ready = collection.wait().ready
     collection.search(image_id=added[0])
@@ -53,32 +53,40 @@ def peer_rate(embedder: Embedder, paths: list[Path]) -> float:
     return len(embedder.embed(paths)) / (time.perf_counter() - began)
 
 
+def fastest_peer(profile: str, paths: list[Path]) -> Embedder:
+    models = [MODELS[field] for field in profile_named(profile).shapes]
+    peers = [Embedder(os.cpu_count(), models, precision) for precision in ("float32", "bfloat16")]
+    return max(peers, key=lambda peer: max(peer_rate(peer, paths) for _ in range(2)))  # the first run warms it up
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = command_line(__doc__, "hybrid")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("archive", type=Path)
     parser.add_argument(
         "--large", type=int, default=192, help="how many 12-megapixel JPEGs; under 100 need no codebook"
     )
     options = parser.parse_args()
     small = unpack(options.archive)[0]
-    photos, embedder, figures = sorted(small.iterdir()), Embedder(os.cpu_count()), {}
+    photos = sorted(small.iterdir())
+    embedder = fastest_peer(options.profile, photos[:BATCH])
+    figures = {"profile": options.profile, "pytorch_precision": embedder.precision}
     with tempfile.TemporaryDirectory() as scratch:
         warm, large = Path(scratch, "warm"), Path(scratch, "large")
         warm.mkdir()
         for path in photos[:110]:
             shutil.copy(path, warm)
         make_large(photos, large, options.large)
-        embedder.embed(photos[: 2 * BATCH])
         for name, folder in (("small", small), ("12_megapixels", large)):
             paths = sorted(folder.iterdir())
             rounds = []
-            for number in range(ROUNDS):
+            for number in range(options.rounds):
                 theirs = peer_rate(embedder, paths[: 20 * BATCH])
                 with regionseek.open(Path(scratch, f"store-{name}-{number}")) as store:
-                    our_rate(store, warm)
-                    rate = our_rate(store, folder)
+                    our_rate(store, options.profile, warm)
+                    rate = our_rate(store, options.profile, folder)
                 rounds.append((rate / theirs, rate, theirs))
-            _, rate, theirs = sorted(rounds)[ROUNDS // 2]
+            _, rate, theirs = sorted(rounds)[len(rounds) // 2]
             megabytes = sum(path.stat().st_size for path in paths) / len(paths) / 1e6
             figures[name] = {"images": len(paths), "megabytes_each": round(megabytes, 2)}
             figures[name] |= {

@@ -13,7 +13,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import regionseek
-from benchmarks.labelled_sets import unpack
+from benchmarks.labelled_sets import command_line, unpack
 from benchmarks.measuring import milliseconds
 from deploy.local.process import Process, fetch, free_port
 
@@ -93,15 +93,19 @@ def timed(calls: Calls, names: list[str]) -> dict[str, float]:
 
 
 def main() -> None:
-    folder, figures = unpack(Path(sys.argv[1]))[0], {}
+    parser = command_line(__doc__, "hybrid")
+    parser.add_argument("archive", type=Path)
+    parser.add_argument("--commands", type=int, default=3, help="how often each command is run")
+    options = parser.parse_args()
+    folder, figures = unpack(options.archive)[0], {}
     with tempfile.TemporaryDirectory() as scratch:
         home, port, http_port = Path(scratch, "store"), free_port(), free_port()
         with regionseek.open(home) as store:
-            photos = store.create_collection("photos")
+            photos = store.create_collection("photos", options.profile)
             names = photos.add_folder(folder).added[:30]
             photos.wait()
             figures["Python"] = timed(python_calls(photos, folder, names), names)
-        figures["command"] = timed(command_calls(["--store", home], folder, names), names[:3])
+        figures["command"] = timed(command_calls(["--store", home], folder, names), names[: options.commands])
         serving = [*PROGRAM, "serve", "--store", home, "--port", port, "--http-port", http_port]
         server = Process(serving, Path(scratch, "log"), lambda: fetch(http_port, "/")).start()
         try:
@@ -110,7 +114,7 @@ def main() -> None:
             with regionseek.connect(f"127.0.0.1:{port}") as store:
                 figures["gRPC"] = timed(python_calls(store.get_collection("photos"), folder, names), names)
             figures["command, --server"] = timed(
-                command_calls(["--server", f"127.0.0.1:{port}"], folder, names), names[:3]
+                command_calls(["--server", f"127.0.0.1:{port}"], folder, names), names[: options.commands]
             )
         finally:
             server.stop()

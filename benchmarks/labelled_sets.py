@@ -3,6 +3,7 @@
 An object has a `label`, a `box` in fractions of the image, and `difficult`.
 """
 
+import argparse
 import hashlib
 import json
 import tarfile
@@ -12,6 +13,13 @@ from typing import Any
 
 CACHE = Path(__file__).parent.parent / ".cache/benchmarks"
 Objects = dict[str, list[dict[str, Any]]]
+
+
+def command_line(description: str, profile: str) -> argparse.ArgumentParser:
+    """A parser with `--profile`. Each benchmark names its own default, which does not follow the product's."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--profile", default=profile, help="default: %(default)s")
+    return parser
 
 
 def photos_in(archive: Path) -> Iterator[tuple[str, bytes, list[dict[str, Any]]]]:

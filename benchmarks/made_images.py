@@ -1,18 +1,24 @@
-"""As many images' features as are wanted, made from those of real ones.
+"""Synthetic embeddings for any number of images, made from those of real ones. It needs a deep profile.
 
 A made image follows a real one, its template, region for region. Each of its vectors is a random point in the
 neighbourhood of the template's: the mean of its 32 nearest vectors in other images, plus a Gaussian blend of how four
 of those differ from that mean. So made images spread as real ones do, and none is a near-copy of another.
+
+Only the global and region embeddings are made in this way. Other arrays, such as keypoints, repeat the template's.
 """
 
 import math
+from collections.abc import Sequence
 
 import faiss
 import numpy as np
+from real_images import Template
 
-from regionseek_core.vectors import unit
+from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.compiled import kernel
-from regionseek_core.features import FeatureTable
+from regionseek_core.features import GLOBAL, REGIONS, FeatureTable, take_runs
+from regionseek_core.profiles.profile import Profile
+from regionseek_core.vectors import unit
 
 NEIGHBOURS, BLENDED = 32, 4
 
@@ -45,21 +51,35 @@ class _Neighbourhoods:
     def draw(self, own: np.ndarray, random: np.random.Generator) -> np.ndarray:
         chosen = self.near[own[:, None], random.integers(NEIGHBOURS, size=(len(own), BLENDED))]
         weights = random.standard_normal((len(own), BLENDED), np.float32) / np.float32(math.sqrt(BLENDED))
-        return unit(_blend(self.means, self.vectors, own, chosen, weights))
+        return _blend(self.means, self.vectors, own, chosen, weights)
 
 
 class Maker:
-    def __init__(self, real: FeatureTable) -> None:
-        self._real, rows = real, np.arange(real.rows)
+    def __init__(self, profile: Profile, templates: Sequence[Template]) -> None:
+        self.profile, self._templates = profile, templates
+        self._real = real = FeatureTable.of([profile.features(each.embedding) for each in templates])
+        rows = np.arange(real.rows)
         self._regions = _Neighbourhoods(real.regions, np.repeat(rows, np.diff(real.starts)))
-        self._scenes = _Neighbourhoods(real.global_embeddings, rows)
+        self._globals = _Neighbourhoods(real.global_embeddings, rows)
+        self._fields = Codebook(profile.shapes).projection.columns
 
-    def templates(self, first: int, count: int) -> np.ndarray:
-        return np.arange(first, first + count) % self._real.rows
+    def template_of(self, number: int) -> int:
+        return number % len(self._templates)
 
-    def make(self, first: int, count: int) -> FeatureTable:
-        random, templates = np.random.default_rng(first), self.templates(first, count)
-        numbered = self._real._replace(regions=np.arange(len(self._real.regions))).take(templates)
-        return numbered._replace(
-            scenes=self._scenes.draw(templates, random), regions=self._regions.draw(numbered.regions, random)
-        )
+    def make(self, first: int, count: int) -> list[Template]:
+        """The images with these numbers. The fields' vectors are drawn together, and then normalised one by one."""
+        random, rows = np.random.default_rng(first), self.template_of(np.arange(first, first + count))
+        starts, regions = take_runs(self._real.starts, rows)
+        drawn = {GLOBAL: self._globals.draw(rows, random), REGIONS: self._regions.draw(regions, random)}
+        by_field = {
+            field: {name: unit(vectors[:, columns.raw]) for name, vectors in drawn.items()}
+            for field, columns in self._fields.items()
+        }
+        made = []
+        for place, row in enumerate(rows):
+            template, span = self._templates[row], slice(starts[place], starts[place + 1])
+            fields = dict(template.embedding.fields)
+            for field, own in by_field.items():
+                fields[field] = fields[field] | {GLOBAL: own[GLOBAL][place], REGIONS: own[REGIONS][span]}
+            made.append(template._replace(embedding=template.embedding._replace(fields=fields)))
+        return made

@@ -8,7 +8,6 @@ Each archive holds images/ and labels.json. If they have too few regions, crops 
 
 import argparse
 import json
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -20,6 +19,7 @@ import faiss
 import numpy as np
 from labelled_sets import photos_in
 from PIL.Image import Image
+from real_images import encoders_of
 from threadpoolctl import threadpool_limits
 
 from regionseek_core.codebook.budget import Budget
@@ -31,7 +31,6 @@ from regionseek_core.codebook.partition import nearest
 from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import FeatureTable, Floats
 from regionseek_core.imaging.decode import decode
-from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.registry import profile_named
 
 PAPER_REGIONS, PAPER_CLUSTERS = 82_556, 1000
@@ -54,20 +53,18 @@ def pictures(archives: Sequence[Path]) -> Iterator[Image]:
                 yield image.crop(tuple(np.multiply(view, image.size * 2)))
 
 
-def describe(archives: Sequence[Path], profile: str, regions: int) -> FeatureTable:
+def embed(archives: Sequence[Path], profile: str, regions: int) -> FeatureTable:
     """The features of as many pictures as it takes to have `regions` regions."""
-    with tempfile.TemporaryDirectory() as cache:
-        encoder = profile_named(profile).load(ModelOptions(Path(cache)))
-        found, count = [], 0
-        for picture in pictures(archives):
-            found.append(encoder.analyse(picture).segment().features)
-            count += len(found[-1].regions)
-            if count >= regions:
-                return FeatureTable.of(found)
+    encoders, found, count = encoders_of(profile_named(profile)), [], 0
+    for picture in pictures(archives):
+        found.append(encoders.analyse(picture).as_image().regions.features)
+        count += len(found[-1].regions)
+        if count >= regions:
+            return FeatureTable.of(found)
     raise SystemExit(f"These photos and their crops have only {count:,} regions. Give more, or lower --regions.")
 
 
-def unwatched(share: float) -> None:
+def no_progress(share: float) -> None:
     pass
 
 
@@ -107,15 +104,15 @@ def cma_on_centres(budget: Budget, count: int, seed: int) -> Floats:
 
 def compare(points: Floats, clusters: int = PAPER_CLUSTERS, evaluations: int = EVALUATIONS, seed: int = 0) -> Figures:
     """Each optimiser's summed distance and CPU seconds. CMA-ES may overspend, to finish its last generation."""
-    budget = partial(Budget, points, evaluations, unwatched)
+    budget = partial(Budget, points, evaluations, no_progress)
     searches = {
-        "mga-published": lambda: published_mga(points, clusters, seed, unwatched, evaluations),
+        "mga-published": lambda: published_mga(points, clusters, seed, no_progress, evaluations),
         "cma-es on indexes": lambda: cma_on_indexes(budget(), clusters, seed),
         "cma-es on centres": lambda: cma_on_centres(budget(), clusters, seed),
         "kmeans, restarted": lambda: restarted_kmeans(budget(), clusters, np.random.default_rng(seed)),
-        "mga": lambda: mga(points, clusters, seed, unwatched, evaluations),
-        "kmeans, default effort": lambda: OPTIMISERS["kmeans"](points, clusters, seed, unwatched),
-        "mga, default effort": lambda: OPTIMISERS["mga"](points, clusters, seed, unwatched),
+        "mga": lambda: mga(points, clusters, seed, no_progress, evaluations),
+        "kmeans, default effort": lambda: OPTIMISERS["kmeans"](points, clusters, seed, no_progress),
+        "mga, default effort": lambda: OPTIMISERS["mga"](points, clusters, seed, no_progress),
     }
     warm_up(points)
     figures = {}
@@ -133,7 +130,7 @@ def compare_recall(points: Floats, queries: Floats, clusters: int, seeds: int = 
     for name in ("kmeans", "mga"):
         runs = []
         for seed in range(seeds):
-            centres, seconds = timed(partial(OPTIMISERS[name], points, clusters, seed, unwatched))
+            centres, seconds = timed(partial(OPTIMISERS[name], points, clusters, seed, no_progress))
             distances = [summed_distance(part, centres) for part in (points, queries)]
             runs.append([*distances, seconds, *recalls(points, queries, neighbours, centres)])
         columns = [
@@ -158,7 +155,7 @@ def recalls(points: Floats, queries: Floats, neighbours: np.ndarray, centres: Fl
 
 def warm_up(points: Floats) -> None:
     """Keeps compilation out of the timings."""
-    OPTIMISERS["mga"](points[:10], 2, 0, unwatched)
+    OPTIMISERS["mga"](points[:10], 2, 0, no_progress)
 
 
 def timed(search: Callable[[], Floats]) -> tuple[Floats, float]:
@@ -173,15 +170,17 @@ def main() -> None:
     parser.add_argument("--recall", action="store_true")
     parser.add_argument("--regions", type=int, default=PAPER_REGIONS)
     parser.add_argument("--clusters", type=int, default=PAPER_CLUSTERS)
+    parser.add_argument("--evaluations", type=int, default=EVALUATIONS, help="for each optimiser, without --recall")
     args = parser.parse_args()
     if args.recall:
-        table = describe(args.archives, "dinov2", args.regions)
+        table = embed(args.archives, "dinov2", args.regions)
         held_out = np.arange(table.rows) % HELD_OUT_EVERY == 0
         kept, queries = table.take(np.flatnonzero(~held_out)), table.take(np.flatnonzero(held_out))
-        project = Projection.fit(kept, profile_named("dinov2").projected_dimensions).project_regions
+        project = Projection.fit(kept, profile_named("dinov2").shapes).project_regions
         figures = compare_recall(project(kept.regions), project(queries.regions), args.clusters)
     else:
-        figures = compare(describe(args.archives, "classic-firm", args.regions).regions[: args.regions], args.clusters)
+        regions = embed(args.archives, "classic-firm", args.regions).regions[: args.regions]
+        figures = compare(regions, args.clusters, args.evaluations)
     print(json.dumps(figures, indent=2))
 
 

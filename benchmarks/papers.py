@@ -113,7 +113,7 @@ def prediction(data: Dataset) -> dict:
     testbed, labels, chance = data.testbed("classic-drm"), data.labels, random.Random(0)
     system, protocol = System("classic-drm", "drm"), replace(DRM, rank_judged=False)
     queries = labels.draw(TARGETS + LOGGED_SESSIONS, seed=0)
-    plans = {
+    targets = {
         query: chance.choice(sorted(labels.images_by_label[query.label] - {query.image})) for query in queries[:TARGETS]
     }
 
@@ -129,8 +129,8 @@ def prediction(data: Dataset) -> dict:
         for done, (session, hits, _) in enumerate(turns):
             page, suggested = hits[: DRM.page], [testbed.picture_of(hit.id) for hit in session.suggestions[: DRM.page]]
             for view, shown in zip(needed, (page, page + suggested, hits[: 2 * DRM.page]), strict=True):
-                needed[view] = min(needed[view], done if plans[query] in shown else MAX_ROUNDS)
-            if plans[query] in page:
+                needed[view] = min(needed[view], done if targets[query] in shown else MAX_ROUNDS)
+            if targets[query] in page:
                 break
         return needed
 
@@ -138,7 +138,7 @@ def prediction(data: Dataset) -> dict:
     for name, logged in (("log of other queries", queries[TARGETS:]), ("log with the same queries", queries[:TARGETS])):
         for query in logged:
             log(query)
-        needed = [*map(rounds_needed, plans)]
+        needed = [*map(rounds_needed, targets)]
         figures[name] = {view: fmean(each[view] for each in needed) for view in needed[0]}
     testbed.collection.clear_log()
     return figures
@@ -164,7 +164,7 @@ def main() -> None:
         if "speed" in args.parts:
             figures["speed"] = papers_speed.measure(folders, Path(scratch))
     if "mga" in args.parts:
-        regions = mga.describe(args.archives, "classic-firm", mga.PAPER_REGIONS).regions
+        regions = mga.embed(args.archives, "classic-firm", mga.PAPER_REGIONS).regions
         figures["mga"] = mga.compare(regions[: mga.PAPER_REGIONS])
     print(json.dumps(json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3)), indent=2))
 

@@ -16,7 +16,7 @@ PAGES = {"classic-drm": 50, "classic-firm": 30, "classic-irurf": 30}
 
 
 def measure(folders: Sequence[Path], scratch: Path) -> dict:
-    """Ingest is that of the first folder, from file to searchable, with the codebook that falls due."""
+    """Ingest is timed on the first folder, from file to searchable, including the training of the codebook."""
     photos = [path for folder in folders for path in sorted(folder.iterdir())]
     crops = write_crops(photos, scratch / "crops")
     figures = {}

@@ -1,4 +1,4 @@
-"""Real photos as the default profile describes them: a few held out as queries, and the rest to make more from."""
+"""Real photos and their embeddings. A few are held out as queries, and the rest are templates for made_images.py."""
 
 import random
 from collections.abc import Sequence
@@ -12,27 +12,42 @@ import regionseek
 from regionseek_core import wire
 from regionseek_core.catalog import collections, images
 from regionseek_core.catalog.database import Database
-from regionseek_core.features import FeatureTable
+from regionseek_core.features import Embedding
+from regionseek_core.models.options import ModelOptions
+from regionseek_core.profiles.loaded import LoadedProfile
+from regionseek_core.profiles.profile import Profile
+from regionseek_core.profiles.registry import DEFAULT_PROFILE
 from regionseek_core.storage.store_files import CATALOG_FILE
+from regionseek_services.settings import Settings
 
-QUERIES = 100
+QUERIES = 100  # of each kind
 
 
-class Query(NamedTuple):
+class BoxedPhoto(NamedTuple):
     path: Path
     boxes: list[tuple[float, ...]]
-    label: str
+    label: str  # of the first box
+
+
+class Template(NamedTuple):
+    """A real photo as the catalog stores it."""
+
+    embedding: Embedding
+    layout: bytes
+    width: int
+    height: int
 
 
 class RealImages(NamedTuple):
-    table: FeatureTable
-    labels: list[set[str]]  # each row's
-    singles: list[Query]
-    pairs: list[Query]
+    templates: list[Template]
+    labels: list[set[str]]  # of each template
+    singles: list[BoxedPhoto]  # queries of one box
+    pairs: list[BoxedPhoto]  # queries of two boxes
 
 
-def indexed(archive: Path, store: regionseek.Store) -> regionseek.Collection:
-    collection = store.create_collection(f"{archive.stem}-dinov2", exist_ok=True)
+def indexed(archive: Path, store: regionseek.Store, profile: str = DEFAULT_PROFILE) -> regionseek.Collection:
+    """The archive's photos as a collection. One that an earlier run indexed is reused."""
+    collection = store.create_collection(f"{archive.stem}-{profile}", profile, exist_ok=True)
     collection.add_folder(unpack(archive)[0])
     collection.wait()
     return collection
@@ -42,22 +57,32 @@ def store_of(archive: Path) -> Path:
     return CACHE / archive.stem / "store"
 
 
-def load(archives: Sequence[Path]) -> RealImages:
+def encoders_of(profile: Profile) -> LoadedProfile:
+    settings = Settings.load()
+    return LoadedProfile.load(profile, ModelOptions(settings.cache, settings.model_folder, settings.device))
+
+
+def load(archives: Sequence[Path], profile: Profile) -> RealImages:
     """The queries come from the first archive, whose objects must have boxes."""
     folder, objects = unpack(archives[0])
     known, chance = Labels(objects), random.Random(0)
-    singles, pairs = (
-        [Query(folder / name, [known.boxes[name][label] for label in labels], labels[0]) for name, *labels in drawn]
-        for drawn in (chance.sample(each, min(QUERIES, len(each))) for each in (known.singles(), known.pairs()))
-    )
-    held_out, features, labels = {query.path.name for query in singles + pairs}, [], []
+
+    def sample(queries: list[tuple[str, ...]]) -> list[BoxedPhoto]:
+        return [
+            BoxedPhoto(folder / name, [known.boxes[name][label] for label in labels], labels[0])
+            for name, *labels in chance.sample(queries, min(QUERIES, len(queries)))
+        ]
+
+    singles, pairs = sample(known.singles()), sample(known.pairs())
+    held_out, templates, labels = {query.path.name for query in singles + pairs}, [], []
     for archive in archives:
         with regionseek.open(store_of(archive)) as store:
-            name = indexed(archive, store).name
+            name = indexed(archive, store, profile.name).name
         objects = {image: found for image, found in unpack(archive)[1].items() if image not in held_out}
         with Database.in_file(store_of(archive) / CATALOG_FILE).read() as db:
             rows = images.by_ids(db, collections.named(db, name).key, sorted(objects), with_features=True)
-        features += [wire.load_features(rows[image].data) for image in sorted(objects)]
-        labels += [{thing["label"] for thing in objects[image]} for image in sorted(objects)]
-    order = chance.sample(range(len(features)), len(features))
-    return RealImages(FeatureTable.of([features[row] for row in order]), [labels[row] for row in order], singles, pairs)
+        for image, row in sorted(rows.items()):
+            templates.append(Template(wire.load_embedding(profile, row.data), row.layout, row.width, row.height))
+            labels.append({thing["label"] for thing in objects[image]})
+    order = chance.sample(range(len(templates)), len(templates))
+    return RealImages([templates[row] for row in order], [labels[row] for row in order], singles, pairs)

@@ -3,10 +3,10 @@
     python benchmarks/scale.py voc.tar logos.tar corel1k.tar corel5k.tar [--sizes 10000 100000 1000000]
 
 The images are made from the archives' (see made_images.py). The queries are 100 real photos that were held out, and
-then added to the collection. A million images need 20 GB of disk. Memory is read from /proc, so this needs Linux.
+then added to the collection. A million images need 20 GB of disk with `dinov2`, and several times that with `hybrid`.
+Memory is read from /proc, so this needs Linux.
 """
 
-import argparse
 import json
 import multiprocessing
 import tempfile
@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 import real_images
-from labelled_sets import CACHE
+from labelled_sets import CACHE, command_line
 from large_store import grow, made_id
 from made_images import Maker
 from measuring import milliseconds, per_second, resident_bytes, seconds
@@ -24,9 +24,8 @@ from measuring import milliseconds, per_second, resident_bytes, seconds
 import regionseek
 from regionseek_core import v1
 from regionseek_core.imaging.decode import decode
-from regionseek_core.models.options import ModelOptions
-from regionseek_core.profiles.registry import PROFILES
-from regionseek_services.settings import Settings
+from regionseek_core.profiles.profile import Profile
+from regionseek_core.profiles.registry import profile_named
 
 NAME = "large"
 FILTERS = {"0.1%": {"lot": 7}, "10%": {"lot": {"$lt": 100}}, "90%": {"lot": {"$gte": 100}}}
@@ -43,7 +42,7 @@ def searches(photos: regionseek.Collection, real: real_images.RealImages) -> dic
     def stored(name: str, **options: object) -> list[regionseek.Hit]:
         return photos.search(image_id=name, **options)
 
-    def boxed(query: real_images.Query, **options: object) -> list[regionseek.Hit]:
+    def boxed(query: real_images.BoxedPhoto, **options: object) -> list[regionseek.Hit]:
         return photos.search(uploads[query.path], boxes=query.boxes, **options)
 
     recall = {
@@ -108,7 +107,7 @@ def writes(photos: regionseek.Collection, real: real_images.RealImages, size: in
 
 
 def measure(folder: Path, size: int, real: real_images.RealImages) -> dict[str, object]:
-    """In a new process, for the sake of its memory. A small collection loads the libraries and kernels first."""
+    """Run in a new process, so that its memory can be measured. A small collection warms it up first."""
     with regionseek.open(folder) as store:
         photos, first = store.get_collection(NAME), real.singles[0]
         store.get_collection("small").search(first.path, boxes=first.boxes)
@@ -136,35 +135,39 @@ def learn_and_build(folder: Path) -> dict[str, float]:
         return {"codebook_s": round(staged - began, 1), "rebuild_s": round(time.perf_counter() - staged, 1)}
 
 
-def model_pass(real: real_images.RealImages) -> float:
-    settings = Settings.load()
-    encoder = PROFILES["dinov2"].load(ModelOptions(settings.cache, settings.model_folder))
-    return milliseconds(encoder.analyse, [decode(query.path.read_bytes()).image for query in real.singles[:50]])
+def model_pass(real: real_images.RealImages, profile: Profile) -> float:
+    """The time for one picture to pass through all of the profile's models, on one core."""
+    pictures = [decode(query.path.read_bytes()).image for query in real.singles[:50]]
+    return milliseconds(real_images.encoders_of(profile).analyse, pictures)
 
 
-def apart(task, *arguments):
+def in_new_process(task, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(task, *arguments).result()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = command_line(__doc__, "dinov2")
     parser.add_argument("archives", nargs="+", type=Path)
     parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
     options = parser.parse_args()
-    real = real_images.load(options.archives)
-    maker, queries = Maker(real.table), real._replace(table=None)
-    print(json.dumps({"model_pass": model_pass(real)}), flush=True)
+    profile = profile_named(options.profile)
+    real = real_images.load(options.archives, profile)
+    maker, queries = Maker(profile, real.templates), real._replace(templates=[])
+    print(json.dumps({"model_pass": model_pass(real, profile)}), flush=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         folder = Path(scratch)
         with regionseek.open(folder) as store:
             for name, some in ((NAME, real.singles), ("small", real.singles + real.pairs)):
-                photos = store.create_collection(name)
+                photos = store.create_collection(name, profile.name)
                 photos.add_many({"image": query.path, "id": query.path.name} for query in some)
                 photos.wait()
         for made, size in zip([0, *options.sizes], options.sizes, strict=False):
             grow(folder, NAME, maker, made, size)
-            print(json.dumps(apart(learn_and_build, folder) | apart(measure, folder, size, queries)), flush=True)
+            print(
+                json.dumps(in_new_process(learn_and_build, folder) | in_new_process(measure, folder, size, queries)),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
