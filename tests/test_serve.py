@@ -19,7 +19,7 @@ SLOW_MODEL = """
 import sys, threading
 from regionseek.cli.main import main
 from regionseek_core.profiles.registry import PROFILES
-object.__setattr__(PROFILES["classic-firm"], "load", lambda options: threading.Event().wait())
+object.__setattr__(PROFILES["classic-firm"].fields[0], "load", lambda options: threading.Event().wait())
 sys.exit(main())
 """
 

@@ -3,7 +3,7 @@
 from regionseek.adding import AddResult, NewImage
 from regionseek.collection import Collection
 from regionseek.duplicates import Duplicate
-from regionseek.folder_sync import FolderReport
+from regionseek.folder_comparison import FolderReport
 from regionseek.results import Box, Hit, Hits, Image, Match, Region, WaitReport
 from regionseek.session import Session
 from regionseek.store import Store, connect, open

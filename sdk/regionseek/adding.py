@@ -1,16 +1,18 @@
 """Sending images in batches, at the pace that the store allows."""
 
-import hashlib
+import dataclasses
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
 from regionseek import arguments
 from regionseek.arguments import ImageData
 from regionseek_core import errors, v1
+from regionseek_core.file_identity import digest_of
 
 _BATCH_IMAGES, _BATCH_BYTES = 256, 16 * 2**20
 _PAUSE_SECONDS = 0.5
@@ -24,11 +26,13 @@ class NewImage:
     id: str | None = None  # by default, a hash of its bytes
     metadata: Mapping[str, Any] | None = None
     version: int | None = None
+    replace: bool = True
 
     def message(self) -> v1.NewImage:
         data = arguments.image_bytes(self.image)
-        image_id = hashlib.sha256(data).hexdigest()[:32] if self.id is None else self.id
-        return arguments.message(v1.NewImage, id=image_id, metadata=self.metadata, version=self.version, data=data)
+        image_id = digest_of(data) if self.id is None else self.id
+        fields = {"id": image_id, "metadata": self.metadata, "version": self.version, "replace": self.replace}
+        return arguments.message(v1.NewImage, data=data, **fields)
 
 
 @dataclass(frozen=True)
@@ -36,26 +40,29 @@ class AddResult:
     id: str
     outcome: str  # "applied", "ignored" because a newer version is stored, or "refused"
     error: errors.Error | None = None
+    identical: bool = False  # it was refused under replace=False, and the stored image has these very bytes
 
     @classmethod
     def of(cls, result: v1.WriteResult) -> "AddResult":
         error = errors.BY_NAME.get(result.error_kind, errors.Error)(result.error) if result.error else None
-        return cls(result.id, v1.Outcome.Name(result.outcome).removeprefix("OUTCOME_").lower(), error)
+        return cls(result.id, v1.Outcome.Name(result.outcome).removeprefix("OUTCOME_").lower(), error, result.identical)
 
 
 Item = NewImage | Mapping[str, Any] | ImageData
 
 
-def as_message(item: Item) -> v1.NewImage | AddResult:
+def as_message(item: Item, replace: bool) -> v1.NewImage | AddResult:
     """The item ready to send, or its refusal."""
     if isinstance(item, Mapping):
-        if "image" not in item or item.keys() - {"image", "id", "metadata", "version"}:
-            refusal = errors.InvalidArgument("An item has the key image, and may have id, metadata and version.")
+        if "image" not in item or item.keys() - {"image", "id", "metadata", "version", "replace"}:
+            refusal = errors.InvalidArgument(
+                "An item has the key image, and may have id, metadata, version and replace."
+            )
             return AddResult(str(item.get("id", "")), "refused", refusal)
         item = NewImage(**item)
     new = item if isinstance(item, NewImage) else NewImage(item)
     try:
-        return new.message()
+        return (new if replace else dataclasses.replace(new, replace=False)).message()
     except errors.Error as error:
         return AddResult(new.id or "", "refused", error)
 
@@ -67,7 +74,7 @@ def send_all(
     images are not held back."""
     batcher = _Batcher(lambda images: _send(stub, template, images, batcher.cancelled))
     with ThreadPoolExecutor(1, "regionseek-upload") as thread:
-        sending = thread.submit(batcher.send_until_closed)
+        sending = thread.submit(copy_context().run, batcher.send_until_closed)
         try:
             for item in items:
                 if not batcher.offer(item):

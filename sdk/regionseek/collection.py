@@ -10,7 +10,8 @@ from typing import Any
 from regionseek import arguments
 from regionseek.adding import AddResult, Item, NewImage, as_message, send_all
 from regionseek.arguments import ImageData, Where
-from regionseek.folder_sync import FolderReport, FolderSync
+from regionseek.folder_comparison import FolderReport
+from regionseek.folder_sync import FolderSync, origin_of
 from regionseek.results import Image, Listing, WaitReport
 from regionseek.searching import Searchable
 from regionseek_core import v1
@@ -27,13 +28,18 @@ class Collection(Searchable):
         self._embedded = embedded
 
     @property
+    def id(self) -> str:
+        """It stays the same through reindexing, and differs for a new collection of the same name."""
+        return self._description().id
+
+    @property
     def profile(self) -> str:
-        return self._stub.GetCollection(self._request(v1.CollectionRequest)).profile
+        return self._description().profile
 
     @property
     def methods(self) -> tuple[str, ...]:
         """Those that suit the profile, the default first."""
-        return tuple(self._stub.GetCollection(self._request(v1.CollectionRequest)).methods)
+        return tuple(self._description().methods)
 
     def add(
         self,
@@ -41,23 +47,31 @@ class Collection(Searchable):
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         version: int | None = None,
+        *,
+        replace: bool = True,
     ) -> AddResult:
-        """Store a copy of a picture; it becomes searchable in the background. An existing id is replaced."""
+        """Store a copy of a picture; it becomes searchable in the background.
+
+        An existing id is replaced, picture and metadata together, once the new picture is ready. With `replace=False`
+        it raises AlreadyExists instead.
+        """
         request = self._request(v1.AddImagesRequest)
-        request.images.append(NewImage(image, id, metadata, version).message())
+        request.images.append(NewImage(image, id, metadata, version, replace).message())
         result = AddResult.of(self._stub.AddImages(request).results[0])
         if result.error:
             raise result.error
         return result
 
-    def add_many(self, items: Iterable[Item], bulk: bool = True) -> list[AddResult]:
+    def add_many(self, items: Iterable[Item], bulk: bool = True, *, replace: bool = True) -> list[AddResult]:
         """Stream paths, bytes, `NewImage`s or dicts of their fields, slowing down when the backlog is full.
 
-        A bad item is refused alone. Unless `bulk` is false, single adds overtake these.
+        A bad item is refused alone. Unless `bulk` is false, single adds overtake these. With `replace=False`, an
+        item whose id is taken is refused.
         """
         if isinstance(items, str | bytes | Mapping):
             raise InvalidArgument("add_many takes an iterable of images. For one, use add; for a folder, add_folder.")
-        return send_all(self._stub, self._request(v1.AddImagesRequest, bulk=bulk), map(as_message, items))
+        template = self._request(v1.AddImagesRequest, bulk=bulk, collection_id=self.id)
+        return send_all(self._stub, template, (as_message(item, replace) for item in items))
 
     def add_folder(
         self,
@@ -66,17 +80,21 @@ class Collection(Searchable):
         prefix: str = "",
         prune: bool = False,
         metadata: Mapping[str, Any] | None = None,
-        again: bool = True,
+        exclude: str | Iterable[str] = (),
+        again: bool | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> FolderReport:
         """Add the new and changed pictures, each under `prefix` plus its path within the folder.
 
-        `prune` deletes the images whose files are gone. `metadata` goes to new images. `again` also adds unchanged
-        files whose images failed or were deleted. An embedded store references the files; a server is sent copies.
+        A renamed or moved file keeps its image's metadata and judgements, and so does a folder that has moved.
+        `prune` removes the images whose files are gone; they come back whole if the files do within 30 days.
+        `metadata` goes to new images. `exclude` leaves out files and subfolders such as "drafts" or "*.tif".
+        Failed images are tried again unless `again` is false, and deleted ones are added again only if it is true.
+        An embedded store references the files; a server is sent copies.
         """
-        return FolderSync(self._stub, self.name, Path(folder), prefix, self._embedded).run(
-            prune, metadata, again, progress
-        )
+        origin, patterns = origin_of(Path(folder), prefix), arguments.several(exclude)
+        sync = FolderSync(self._stub, self._description(), origin, self._embedded, metadata, patterns, again)
+        return sync.run(prune, progress)
 
     def wait(self, timeout: float | None = None, progress: Callable[[WaitReport], None] | None = None) -> WaitReport:
         """Until all earlier writes are searchable or have failed, and a codebook that is due has been learned."""
@@ -106,7 +124,7 @@ class Collection(Searchable):
     def update_metadata(
         self, id: str, set: Mapping[str, Any] | None = None, remove: Iterable[str] = (), version: int | None = None
     ) -> bool:
-        """False if it was ignored because a newer version is stored."""
+        """A dotted name, such as "size.width", is a nested field. False if a newer version is stored."""
         request = self._request(
             v1.UpdateMetadataRequest, id=id, set=set, remove=arguments.several(remove), version=version
         )
@@ -171,6 +189,9 @@ class Collection(Searchable):
             return self._stub.ListImages(self._request(v1.ListImagesRequest, page_token=token, **fields))
 
         return Listing(fetch, page_token or "", one_page=limit is not None)
+
+    def _description(self) -> v1.Collection:
+        return self._stub.GetCollection(self._request(v1.CollectionRequest))
 
     def __repr__(self) -> str:
         return f"Collection(name={self.name!r})"

@@ -9,9 +9,11 @@ from typing import Any, Self
 from regionseek import arguments
 from regionseek.arguments import Where
 from regionseek.collection import Collection
+from regionseek.installation import explaining_missing_modules
 from regionseek_core import v1
 from regionseek_core.errors import FailedPrecondition, InvalidArgument, Unauthenticated
 from regionseek_core.rpc.stubs import Handler, local_stub
+from regionseek_core.upload_streams import bound_to_its_collections
 
 _ROLES = {"read": v1.ROLE_READ, "write": v1.ROLE_WRITE, "admin": v1.ROLE_ADMIN}
 FilePath = str | os.PathLike[str]
@@ -22,11 +24,13 @@ class Store:
 
     def __init__(self, stub: v1.GatewayService, close: Callable[[], None], embedded: bool) -> None:
         self._close, self._embedded, self._closed = close, embedded, False
-        self.stub: v1.GatewayService = local_stub(v1.GatewayService, stub, self._while_open)
+        checked = local_stub(v1.GatewayService, stub, self._while_open)
+        checked.StreamImages = bound_to_its_collections(checked.StreamImages)
+        self.stub: v1.GatewayService = checked
         """The calls of the gRPC API, on its messages."""
 
     def create_collection(self, name: str, profile: str | None = None, exist_ok: bool = False) -> Collection:
-        """The profile is "dinov2" by default; its model is downloaded now, the first time."""
+        """The profile is "hybrid" by default; its models are downloaded now, the first time."""
         request = arguments.message(v1.CreateCollectionRequest, collection=name, profile=profile, exist_ok=exist_ok)
         return self._collection(self.stub.CreateCollection(request))
 
@@ -37,19 +41,32 @@ class Store:
         return [*map(self._collection, self.stub.ListCollections(v1.Empty()).collections)]
 
     def delete_collection(self, name: str) -> None:
-        """With its images, sessions and log. Files that were referenced in place stay."""
+        """With its images, sessions and feedback log; its keys lapse. Files that were referenced in place stay."""
         self.stub.DeleteCollection(arguments.message(v1.CollectionRequest, collection=name))
 
     def create_key(
-        self, role: str, name: str = "", collections: Iterable[str] | None = None, where: Where = None
+        self,
+        role: str,
+        name: str = "",
+        collections: Iterable[str] | None = None,
+        where: Where = None,
+        *,
+        id_prefix: str = "",
+        unlogged: bool = False,
     ) -> v1.Key:
-        """The key's `secret` is returned this once. `where` binds all that it reads and writes."""
+        """The key's `secret` is returned this once. `where` binds all that it reads and writes.
+
+        A write key with a filter can only create ids that start with its `id_prefix`, which for {"tenant": "acme"} is
+        "acme/" by default. The finished sessions of an `unlogged` key stay out of the feedback log.
+        """
         if role not in _ROLES:
             raise InvalidArgument(f"Unknown role {role!r}. Choose one of: {', '.join(_ROLES)}.")
         if collections is not None and not (collections := arguments.several(collections)):
             raise InvalidArgument("Name at least one collection, or leave collections out to allow all.")
         fields = {"name": name, "role": _ROLES[role], "collections": collections, "where": where}
-        return self.stub.CreateKey(arguments.message(v1.CreateKeyRequest, **fields))
+        return self.stub.CreateKey(
+            arguments.message(v1.CreateKeyRequest, id_prefix=id_prefix, unlogged=unlogged, **fields)
+        )
 
     def list_keys(self) -> list[v1.Key]:
         return [*self.stub.ListKeys(v1.Empty()).keys]
@@ -84,8 +101,9 @@ def open(folder: FilePath, **settings: Any) -> Store:
 
     A setting given here, such as `workers=1`, takes the place of its REGIONSEEK_* variable.
     """
-    from regionseek_services.settings import Settings
-    from regionseek_services.wiring.embedded import Embedded
+    with explaining_missing_modules():
+        from regionseek_services.settings import Settings
+        from regionseek_services.wiring.embedded import Embedded
 
     services = Embedded(Path(folder).expanduser().absolute(), Settings.load(**settings))
     store = Store(services.gateway.guarded, services.close, embedded=True)

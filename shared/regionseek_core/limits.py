@@ -20,6 +20,7 @@ MAX_TEXT_CHARACTERS = 1_000
 DEFAULT_HITS, MAX_HITS = 20, 1_000
 MAX_OFFSET = 10_000
 MAX_JUDGEMENTS = 2_000
+MAX_ID_PREFIX_BYTES = 128
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

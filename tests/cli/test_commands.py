@@ -49,7 +49,7 @@ def test_add_ends_with_counts_and_reasons(run, folder):
 
 def test_search_prints_a_table_json_and_a_sheet(run, folder, tmp_path):
     heading, best, *others = run("search", folder / "[red]c[red].png").splitlines()
-    assert (heading.split()[:3], best.split()[2], len(others)) == (["#", "score", "id"], "[red]c[red].png", 2)
+    assert (heading.split()[:2], "[red]c[red].png" in best.split(), len(others)) == (["#", "score"], True, 2)
     hits = run("search", "--id", "a.png", "--box", "0.1,0.1,0.9,0.9", "--json", "--sheet", tmp_path / "sheet.png")[
         "hits"
     ]
@@ -68,6 +68,28 @@ def test_images_are_listed_changed_and_deleted(run, folder):
     assert run("show", "copy", "--json")["width"] == 64
     assert run("delete", "copy", "b.png") == "2 deleted\n"
     assert (run("list", "--count"), run("retry")) == ("2\n", "1 retried, 1 failed\n")
+
+
+def test_add_replaces_a_picture_or_undoes_a_delete_only_when_told_to(run, folder, tmp_path, monkeypatch):
+    for number, card in enumerate(("first", "second")):
+        (tmp_path / card).mkdir()
+        (tmp_path / card / "IMG_1.png").write_bytes(picture(number, size=(70 + number, 50)))
+    monkeypatch.chdir(tmp_path / "first")
+    assert [run("add", "IMG_1.png")[:20] for _ in range(2)] == ["1 added, 0 unchanged", "0 added, 1 unchanged"]
+    monkeypatch.chdir(tmp_path / "second")
+    run("add", "IMG_1.png", status=1)
+    assert run("show", "IMG_1.png", "--json")["width"] == 70
+    run("add", "IMG_1.png", "--replace")
+    assert run("show", "IMG_1.png", "--json")["width"] == 71
+    run("delete", "a.png")
+    assert "skipped 1 (deleted from the collection): a.png" in run("add", folder)
+    assert run("add", folder, "--again", "--exclude", "broken.*").startswith("1 added, 2 unchanged, 2 skipped")
+
+
+def test_a_folder_is_added_to_the_collection_that_it_feeds(run, folder, name):
+    run("collection", "create", f"{name}-other", "--profile", "classic-firm", named=False)
+    (folder / "b.png").rename(folder / "c.png")
+    assert run("add", folder, "--json", named=False)["moved"] == 1
 
 
 def test_metadata_is_imported_from_a_csv(run, tmp_path):

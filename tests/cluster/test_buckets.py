@@ -76,3 +76,26 @@ def test_a_source_must_be_a_bucket_of_the_users(cluster, remote, name):
         photos.add_source(cluster.variables["REGIONSEEK_S3_BUCKET"])
     with pytest.raises(regionseek.InvalidArgument, match="no bucket name"):
         photos.add_source("../x")
+
+
+def test_metadata_judgements_and_takedowns_follow_objects_that_are_renamed_or_come_back(small, fragile):
+    bucket = Bucket(small, fragile.name)
+    for seed, key in enumerate(("a.png", "b.png", "c.png")):
+        bucket.put(key, picture(seed))
+    source = fragile.add_source(bucket.name, metadata={"from": "bucket"})
+    eventually(lambda: fragile.count() == 3)
+    fragile.update_metadata("a.png", {"from": "hand"})
+    fragile.update_metadata("c.png", {"n": 2})
+    fragile.delete("b.png")
+    session = fragile.start_session(picture())
+    session.feedback(relevant=["a.png"], irrelevant=["c.png"])
+    for seed, key in enumerate(("a.png", "b.png")):
+        bucket.put(f"moved/{key}", picture(seed))
+        bucket.remove(key)
+    bucket.remove("c.png")
+    eventually(lambda: ids(fragile.list()) == ["moved/a.png"])
+    bucket.put("back.png", picture(2))
+    expected = {"back.png": {"from": "bucket", "n": 2}, "moved/a.png": {"from": "hand"}}
+    eventually(lambda: {image.id: image.metadata for image in fragile.list()} == expected)
+    assert session.judgements == {"moved/a.png": True, "back.png": False}
+    fragile.remove_source(source.id)

@@ -7,6 +7,7 @@ from regionseek_core import v1
 from regionseek_core.rpc.stubs import descriptor_of
 from tests.cluster.inspecting import query
 from tests.pictures import fill, ids, picture
+from tests.waiting import eventually
 
 ADMIN = "the-first-admin-key"
 BOX = [(0.2, 0.2, 0.8, 0.8)]
@@ -61,10 +62,11 @@ def test_no_call_is_answered_without_a_valid_key(address, admin, name):
 
 def test_each_role_is_refused_the_calls_above_it(holder):
     reading = {"GetCollection", "ListCollections", "GetImage", "ListImages", "CountImages", "GetRendition", "Search"}
-    reading |= {"DescribeImage", "FindDuplicates", "GiveFeedback", "UndoFeedback"} | {
+    reading |= {"SearchMany", "DescribeImage", "FindDuplicates", "GiveFeedback", "UndoFeedback"} | {
         n for n in CALLS if "Session" in n
     }
     writing = {"AddImages", "StreamImages", "ListFingerprints", "UpdateMetadata", "DeleteImages", "RetryImages", "Wait"}
+    writing |= {"MatchFiles", "ListFolders", "MoveFolder"}
     for store, allowed in ((holder("read"), reading), (holder("write"), reading | writing)):
         for name in CALLS.keys() - allowed:
             with pytest.raises(regionseek.PermissionDenied, match="role"):
@@ -131,7 +133,7 @@ def test_the_mandatory_filter_binds_writes(admin, tenant):
     assert admin.get_collection("tenants").count() == 20
 
 
-def test_suggestions_obey_the_filter(admin, tenant):
+def test_suggestions_come_only_from_keys_with_the_same_filter(admin, tenant):
     def converse(photos):
         session = photos.start_session(image_id="0", limit=4)
         session.feedback(relevant=["2", "4"])
@@ -141,8 +143,13 @@ def test_suggestions_obey_the_filter(admin, tenant):
     earlier.feedback(relevant=["1", "3"])
     earlier.feedback(relevant=["5"])
     earlier.finish()
-    suggested = converse(tenant).suggestions
-    assert {hit.metadata["tenant"] for hit in suggested} == {"a"}
+    eventually(lambda: converse(admin.get_collection("tenants")).suggestions)
+    own = converse(tenant)
+    assert own.suggestions == []
+    own.feedback(relevant=["6", "8"])
+    own.feedback(relevant=["10"])
+    own.finish()
+    eventually(lambda: {hit.metadata["tenant"] for hit in converse(tenant).suggestions} == {"a"})
 
 
 def test_a_session_belongs_to_its_key(holder):
@@ -187,3 +194,137 @@ def test_inner_services_accept_only_each_other(small, service):
                     b"", metadata=[("authorization", f"Bearer {ADMIN}")]
                 )
             assert refusal.value.code() == grpc.StatusCode.UNAUTHENTICATED
+
+
+@pytest.fixture
+def shared(admin, holder, name):
+    """An empty collection as the admin sees it, and a way to make keys for it."""
+
+    def keyed(where, role="write", **options):
+        return holder(role, collections=[name], where=where, **options).get_collection(name)
+
+    return admin.create_collection(name, "classic-firm"), keyed
+
+
+def test_a_key_must_pass_both_the_old_and_the_new_metadata_until_a_replacement_is_ready(shared):
+    photos, keyed = shared
+    readers = [keyed({"tenant": tenants}, "read") for tenants in ("a", "b", {"$in": ["a", "b"]})]
+
+    def seen():
+        for reader in readers:
+            assert ids(reader.search(picture())) == ids(reader.list()) + ids(reader.list("failed"))
+        return [[hit.metadata["tenant"] for hit in reader.search(picture())] for reader in readers]
+
+    fill(photos, 1, metadata=lambda _: {"tenant": "a"}).add(b"cut short", "0", {"tenant": "b"})
+    photos.wait(timeout=60)
+    assert seen() == [[], [], ["a"]]
+    for reader in readers[:2]:
+        with pytest.raises(regionseek.NotFound):
+            reader.preview("0")
+    photos.add(picture(5), "0", {"tenant": "b"})
+    photos.wait(timeout=60)
+    assert seen() == [[], ["b"], ["b"]]
+
+
+def test_a_filtered_key_cannot_block_or_learn_of_another_tenants_ids(shared):
+    photos, keyed = shared
+    first, second, rest = keyed({"tenant": "a"}), keyed({"tenant": "b"}), keyed({"$not": {"tenant": "b"}})
+    for image_id in ("b/live", "b/gone"):
+        second.add(picture(), image_id, {"tenant": "b"}, version=1)
+    second.delete("b/gone", version=2)
+    for intruder in (first, rest):
+        assert intruder.delete(["b/live", "b/gone", "b/new"], version=10**12) == 0
+        refusals = set()
+        for image_id in ("b/live", "b/gone", "b/new"):
+            with pytest.raises(regionseek.PermissionDenied) as refusal:
+                intruder.add(picture(), image_id, {"tenant": "a"}, replace=False)
+            refusals.add(str(refusal.value).replace(image_id, ""))
+            with pytest.raises(regionseek.NotFound):
+                intruder.update_metadata(image_id, {"x": 1}, version=0)
+        assert len(refusals) == 1
+    for image_id in ("b/live", "b/gone", "b/new"):
+        assert second.add(picture(), image_id, {"tenant": "b"}, version=3).outcome == "applied"
+    first.delete("a/late", version=5)
+    assert first.add(picture(), "a/late", {"tenant": "a"}, version=4).outcome == "ignored"
+    copies = {key.add(picture(7), metadata={"tenant": t}).id for key, t in ((first, "a"), (second, "b"), (photos, "b"))}
+    assert len(copies) == 3
+
+
+@pytest.mark.parametrize(
+    ("where", "inside", "outside"),
+    [
+        ({"tenant": "a"}, {"tenant": ["a"], "tags": ["x", "y"]}, {"tenant": ["a", "b"]}),
+        ({"org.id": "a"}, {"org": {"id": "a"}}, {"org": {"id": "a"}, "org.id": "b"}),
+        ({"org.id": "a"}, {"org.id": "a"}, {"org": [{"id": "a"}, {"id": "b"}]}),
+        ({"$or": [{"tenant": "a"}, {"public": True}]}, {"public": True}, {"public": True, "tenant": "b"}),
+        ({"level": {"$gte": 1, "$lte": 3}}, {"level": [1, 3]}, {"level": [0, 9]}),
+    ],
+)
+def test_a_filtered_key_cannot_plant_an_image_in_another_tenants_results(shared, where, inside, outside):
+    tenant = shared[1](where, id_prefix="mine/")
+    tenant.add(picture(), "mine/1", inside)
+    for write in (lambda: tenant.add(picture(), "mine/2", outside), lambda: tenant.update_metadata("mine/1", outside)):
+        with pytest.raises((regionseek.PermissionDenied, regionseek.InvalidArgument)):
+            write()
+    assert tenant.get("mine/1").metadata == inside
+
+
+def test_keys_with_different_filters_get_disjoint_ids(admin, name):
+    def prefix(where, **options):
+        return admin.create_key("write", collections=[name], where=where, **options).id_prefix
+
+    assert [prefix({"tenant": "acme"}), prefix({"tenant": "acme"})] == ["acme/"] * 2
+    assert prefix({"owner": "acme"}).startswith("~")
+    for taken in ("acme/sub/", "ac"):
+        with pytest.raises(regionseek.AlreadyExists, match="overlaps"):
+            prefix({"tenant": "other"}, id_prefix=taken)
+
+
+def test_a_filtered_keys_folder_neither_sees_nor_disturbs_anothers_at_the_same_path(shared, tmp_path):
+    photos, keyed = shared
+    for seed in range(2):
+        (tmp_path / f"{seed}.png").write_bytes(picture(seed))
+    photos.add_folder(tmp_path, prefix="a/", metadata={"tenant": "b"})
+    photos.wait(timeout=60)
+    photos.update_metadata("a/0.png", {"secret": True})
+    (tmp_path / "0.png").unlink()
+    photos.add_folder(tmp_path, prefix="a/", prune=True)
+    (tmp_path / "1.png").rename(tmp_path / "3.png")
+    (tmp_path / "2.png").write_bytes(picture(0))
+    tenant = keyed({"tenant": "a"})
+    report = tenant.add_folder(tmp_path, prefix="a/", prune=True, metadata={"tenant": "a"})
+    assert (report.added, report.moved, report.pruned) == (["a/2.png", "a/3.png"], {}, [])
+    photos.wait(timeout=60)
+    assert [image.metadata for image in photos.list()] == [{"tenant": each} for each in "baa"]
+    tenant.delete("a/2.png")
+    assert tenant.add_folder(tmp_path, prefix="a/", metadata={"tenant": "a"}).added == []
+
+
+def test_a_key_lapses_with_its_collection_but_outlives_reindexing(admin, holder, name):
+    photos = admin.create_collection(name, "classic-firm")
+    reader, owner = holder("read", name, [name]), holder("admin", collections=[name])
+    photos.reindex("classic-drm")
+    photos.wait(timeout=60)
+    assert reader.get_collection(name).count() == 0
+    admin.delete_collection(name)
+    admin.create_collection(name, "classic-firm")
+    for store in (reader, owner):
+        assert store.list_collections() == []
+        with pytest.raises(regionseek.PermissionDenied, match="deleted"):
+            store.create_collection(name, exist_ok=True)
+    assert [key.lapsed_collections[:] for key in admin.list_keys() if key.name == name] == [[name]]
+    admin.delete_collection(name)
+    assert owner.create_collection(name, "classic-firm").count() == 0
+    with pytest.raises(regionseek.PermissionDenied):
+        reader.get_collection(name)
+
+
+def test_an_unlogged_keys_sessions_stay_out_of_the_feedback_log(admin, holder, name):
+    photos = fill(admin.create_collection(name, "classic-drm"), 6)
+    for unlogged in (True, False):
+        session = holder("read", unlogged=unlogged).get_collection(name).start_session(image_id="0")
+        session.feedback(relevant=["1"], irrelevant=["2"])
+        session.feedback(relevant=["3"])
+        session.finish()
+    eventually(lambda: photos.status().logged_sessions)
+    assert photos.status().logged_sessions == 1

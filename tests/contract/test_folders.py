@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -33,8 +34,7 @@ def test_ids_are_paths_and_unchanged_files_are_skipped(photos, folder):
     assert (photos.get("a.png").width, photos.get("a.png").metadata) == (80, {"starred": True})
 
 
-def test_a_file_in_place_that_was_only_touched_is_not_described_again(embedded, name, folder):
-    store, photos = embedded, embedded.create_collection(name, "classic-firm")
+def test_a_file_that_was_only_touched_is_not_embedded_again(store, photos, folder):
     request = v1.GetImageRequest(collection=photos.name, id="a.png")
     sync(photos, folder)
     before = store.stub.GetImage(request)
@@ -45,7 +45,7 @@ def test_a_file_in_place_that_was_only_touched_is_not_described_again(embedded, 
 
 
 def test_what_else_folders_hold_is_reported_and_passed_over(photos, folder):
-    for name in ("a.xmp", "raw.CR2", "clip.mov", ".hidden.png", "notes.txt"):
+    for name in ("lone.xmp", "clip.mov", ".hidden.png", "notes.txt"):
         (folder / name).write_text("text")
     (folder / "no extension").write_bytes(picture())
     (folder / "trip/loop").symlink_to(folder)
@@ -56,9 +56,9 @@ def test_what_else_folders_hold_is_reported_and_passed_over(photos, folder):
     regionseek.open(folder / "store").close()
     report = sync(photos, folder)
     assert sorted(report.added) == ["a.png", "no extension", "trip/b.png", "trip/写真 é.png"]
-    assert (report.skipped["raw.CR2"], report.skipped["clip.mov"]) == ("RAW photo", "video")
-    others = {"a.xmp", ".hidden.png", "notes.txt", "trip/loop/", "shortcut/", "pipe.png", "store/"}
-    assert report.skipped.keys() - {"raw.CR2", "clip.mov"} == others
+    assert report.skipped["clip.mov"] == "video"
+    others = {"lone.xmp", ".hidden.png", "notes.txt", "trip/loop/", "shortcut/", "pipe.png", "store/"}
+    assert report.skipped.keys() - {"clip.mov"} == others
     assert report.failed.keys() == {"broken.png", os.fsdecode(b"\xff.png")}
 
 
@@ -119,29 +119,100 @@ def test_files_that_leave_a_mounted_drive_are_pruned(photos, folder, drive):
     assert sync(photos, folder, prune=True).pruned == ["usb/old/d.png"]
 
 
-def test_a_second_folder_cannot_take_over_ids(photos, folder, tmp_path):
-    sync(photos, folder)
+def test_a_file_whose_id_is_taken_is_reported_alone(photos, folder, tmp_path):
+    photos.add(picture(7), "trip/b.png", {"by": "hand"})
+    report = sync(photos, folder)
+    assert (len(report.added), "added by itself" in report.failed["trip/b.png"]) == (2, True)
     other = tmp_path / "other"
     other.mkdir()
     for name in ("0 new.png", "a.png"):
-        (other / name).write_bytes(picture(5))
-    with pytest.raises(regionseek.AlreadyExists, match="prefix"):
-        photos.add_folder(other)
-    assert photos.wait(timeout=60).ready == 3
+        (other / name).write_bytes(picture(5, size=(70, 70)))
+    for _ in range(2):
+        assert "prefix" in sync(photos, other, prune=True).failed["a.png"]
+    assert (photos.get("a.png").width, photos.get("0 new.png").width) == (64, 70)
+    assert photos.get("trip/b.png").metadata == {"by": "hand"}
     assert sync(photos, other, prefix="other/").added == ["other/0 new.png", "other/a.png"]
-
-
-def test_a_folder_cannot_replace_an_upload(photos, folder):
-    photos.add(picture(), "a.png")
-    with pytest.raises(regionseek.AlreadyExists, match="added by itself"):
-        photos.add_folder(folder)
 
 
 def test_a_deleted_image_returns_only_when_asked_for(photos, folder):
     sync(photos, folder)
     photos.delete("a.png")
-    assert sync(photos, folder, again=False).added == []
-    assert sync(photos, folder).added == ["a.png"]
+    assert sync(photos, folder).skipped == {"a.png": "deleted from the collection"}
+    os.utime(folder / "a.png", (1, 1))
+    assert (sync(photos, folder).added, photos.count()) == ([], 2)
+    assert (sync(photos, folder, again=True).added, photos.count()) == (["a.png"], 3)
+    assert len(sync(photos, folder).unchanged) == 3
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "#recycle",
+        "x/@Recently-Snapshot/monday",
+        "$Recycle.Bin",
+        "Cat Previews.lrdata/A",
+        "My.photoslibrary/resources/derivatives",
+        "shoot/CaptureOne/Cache",
+    ],
+)
+def test_bins_snapshots_and_preview_caches_are_left_out(photos, folder, place):
+    sync(photos, folder)
+    (folder / place).mkdir(parents=True)
+    (folder / "a.png").rename(folder / place / "a.png")
+    report = sync(photos, folder, prune=True)
+    assert (report.added, report.moved, report.pruned, len(report.skipped)) == ([], {}, ["a.png"], 1)
+
+
+@pytest.mark.parametrize(
+    ("exclude", "kept"),
+    [
+        ("trip", ["a.png"]),
+        (["TRIP/b.*", "写真*"], ["a.png"]),
+        ("/b.png", None),
+        ("/a.png", ["trip/b.png", "trip/写真 é.png"]),
+        ("**/trip/", ["a.png"]),
+    ],
+)
+def test_excluded_files_are_left_out_and_pruned(photos, folder, exclude, kept):
+    everything = sorted(sync(photos, folder).added)
+    sync(photos, folder, exclude=exclude, prune=True)
+    assert ids(photos.list()) == (kept or everything)
+
+
+def test_sidecars_are_read_also_when_only_they_change_and_yield_to_the_user(photos, folder):
+    def write_keyword(word):
+        (folder / "a.xmp").write_text(
+            '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+            '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><rdf:Bag>'
+            f"<rdf:li>{word}</rdf:li></rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>"
+        )
+
+    write_keyword("kitchen")
+    (folder / "a.png.json").write_text('{"photoTakenTime": {"timestamp": "1400000000"}, "tags": ["other"]}')
+    assert sync(photos, folder).skipped == {}
+    assert photos.get("a.png").metadata == {"keywords": ["kitchen"], "taken": "2014-05-13T16:53:20"}
+    photos.update_metadata("a.png", {"taken": "1999-01-01"})
+    write_keyword("garden")
+    assert photos.add_folder(folder).added == ["a.png"]
+    assert photos.get("a.png").metadata == {"keywords": ["garden"], "taken": "1999-01-01"}
+    for name in ("a.xmp", "a.png.json"):
+        (folder / name).unlink()
+    sync(photos, folder)
+    assert photos.get("a.png").metadata == {"taken": "1999-01-01"}
+
+
+def test_names_that_differ_only_in_unicode_form_are_one_image(photos, folder):
+    composed, decomposed = (unicodedata.normalize(form, "trip/写真 é.png") for form in ("NFC", "NFD"))
+    sync(photos, folder)
+    photos.update_metadata(decomposed, {"starred": True})
+    (folder / composed).rename(folder / decomposed)
+    report = sync(photos, folder, prune=True)
+    assert (report.added, report.pruned, len(report.unchanged)) == ([], [], 3)
+    for form in (composed, decomposed):
+        assert (photos.get(form).id, photos.get(form).metadata) == (decomposed, {"starred": True})
+        assert len(photos.search(image_id=form)) == 2
+    photos.add_many([regionseek.NewImage(picture(n), form) for n, form in enumerate((decomposed, composed))])
+    assert (photos.wait(timeout=60).ready, photos.delete([composed, decomposed])) == (3, 1)
 
 
 def test_the_folder_is_never_changed(store, name, folder):

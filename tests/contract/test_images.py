@@ -62,15 +62,15 @@ def test_the_same_id_replaces(photos):
     photos.add(picture(1, size=(50, 50)), "a", {"old": 1})
     photos.wait(timeout=60)
     photos.add(picture(2, size=(70, 40)), "a", {"new": 1})
-    assert [hit.metadata for hit in photos.search(picture())] == [{"new": 1}]
+    assert [(hit.width, hit.metadata) for hit in photos.search(picture())] in ([(50, {"old": 1})], [(70, {"new": 1})])
     photos.wait(timeout=60)
-    assert [(hit.id, hit.width) for hit in photos.search(picture())] == [("a", 70)]
+    assert [(hit.id, hit.width, hit.metadata) for hit in photos.search(picture())] == [("a", 70, {"new": 1})]
 
 
-def test_a_failed_replacement_leaves_the_old_picture_searchable(photos):
+def test_a_failed_replacement_leaves_the_old_picture_under_its_own_metadata(photos):
     fill(photos, 1).add(b"broken", "0", {"note": "new"})
     assert ids(photos.wait(timeout=60).failures) == ["0"]
-    assert [(hit.id, hit.metadata) for hit in photos.search(picture(0))] == [("0", {"note": "new"})]
+    assert [(hit.id, hit.metadata) for hit in photos.search(picture(0))] == [("0", {"n": 0})]
     assert photos.preview("0")
 
 

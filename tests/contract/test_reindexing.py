@@ -33,7 +33,7 @@ def test_writes_during_reindexing_carry_over(photos):
     assert (photos.profile, report.ready, ids(report.failures)) == ("classic-irurf", 58, ["3", "bad"])
     hits = {hit.id: hit for hit in photos.search(picture(), limit=100)}
     assert hits.keys() == {"new", *map(str, range(1, 59))}
-    assert (hits["1"].metadata, hits["2"].width, hits["3"].metadata) == ({"n": -1}, 99, {"kept": True})
+    assert (hits["1"].metadata, hits["2"].width, hits["3"].metadata) == ({"n": -1}, 99, {"n": 3})
     assert photos.add(picture(), "59", version=4).outcome == "ignored"
 
 

@@ -63,9 +63,9 @@ class Driver:
 
     def get(self):
         image = self.insist(self.photos.get, self._some_id())
-        assert (image.metadata, image.error) == (self.images[image.id][0], None)
+        assert image.error is None
         if image.state == "ready":
-            assert image.width == self.images[image.id][1]
+            assert (image.metadata, image.width) == self.images[image.id]
             self.searchable.add(image.id)
 
     def search(self):

@@ -10,7 +10,7 @@ from regionseek.aio.streams import Page as Page
 from regionseek.aio.streams import Stream as Stream
 from regionseek.arguments import ImageData, Where
 from regionseek.collection import Sources
-from regionseek.folder_sync import FolderReport
+from regionseek.folder_comparison import FolderReport
 from regionseek.results import Hits, Image, Region, WaitReport
 from regionseek.searching import SearchOptions
 from regionseek.session import Judged
@@ -22,17 +22,24 @@ class Store:
     async def close(self) -> None:
         """Images that are still pending in an embedded store are taken up when it is next opened."""
     async def create_collection(self, name: str, profile: str | None = None, exist_ok: bool = False) -> Collection:
-        """The profile is "dinov2" by default; its model is downloaded now, the first time."""
+        """The profile is "hybrid" by default; its models are downloaded now, the first time."""
     async def create_key(
         self,
         role: str,
         name: str = "",
         collections: Iterable[str] | AsyncIterable[str] | None = None,
         where: Where = None,
+        *,
+        id_prefix: str = "",
+        unlogged: bool = False,
     ) -> v1.Key:
-        """The key's `secret` is returned this once. `where` binds all that it reads and writes."""
+        """The key's `secret` is returned this once. `where` binds all that it reads and writes.
+
+        A write key with a filter can only create ids that start with its `id_prefix`, which for {"tenant": "acme"} is
+        "acme/" by default. The finished sessions of an `unlogged` key stay out of the feedback log.
+        """
     async def delete_collection(self, name: str) -> None:
-        """With its images, sessions and log. Files that were referenced in place stay."""
+        """With its images, sessions and feedback log; its keys lapse. Files that were referenced in place stay."""
     async def get_collection(self, name: str) -> Collection: ...
     async def list_collections(self) -> builtins.list[Collection]: ...
     async def list_keys(self) -> builtins.list[v1.Key]: ...
@@ -52,8 +59,14 @@ class Collection:
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         version: int | None = None,
+        *,
+        replace: bool = True,
     ) -> AddResult:
-        """Store a copy of a picture; it becomes searchable in the background. An existing id is replaced."""
+        """Store a copy of a picture; it becomes searchable in the background.
+
+        An existing id is replaced, picture and metadata together, once the new picture is ready. With `replace=False`
+        it raises AlreadyExists instead.
+        """
     async def add_folder(
         self,
         folder: str | os.PathLike[str],
@@ -61,20 +74,25 @@ class Collection:
         prefix: str = "",
         prune: bool = False,
         metadata: Mapping[str, Any] | None = None,
-        again: bool = True,
+        exclude: str | (Iterable[str] | AsyncIterable[str]) = ...,
+        again: bool | None = None,
         progress: Callable[[int, int], Awaitable[None] | None] | None = None,
     ) -> FolderReport:
         """Add the new and changed pictures, each under `prefix` plus its path within the folder.
 
-        `prune` deletes the images whose files are gone. `metadata` goes to new images. `again` also adds unchanged
-        files whose images failed or were deleted. An embedded store references the files; a server is sent copies.
+        A renamed or moved file keeps its image's metadata and judgements, and so does a folder that has moved.
+        `prune` removes the images whose files are gone; they come back whole if the files do within 30 days.
+        `metadata` goes to new images. `exclude` leaves out files and subfolders such as "drafts" or "*.tif".
+        Failed images are tried again unless `again` is false, and deleted ones are added again only if it is true.
+        An embedded store references the files; a server is sent copies.
         """
     async def add_many(
-        self, items: Iterable[Item] | AsyncIterable[Item], bulk: bool = True
+        self, items: Iterable[Item] | AsyncIterable[Item], bulk: bool = True, *, replace: bool = True
     ) -> builtins.list[AddResult]:
         """Stream paths, bytes, `NewImage`s or dicts of their fields, slowing down when the backlog is full.
 
-        A bad item is refused alone. Unless `bulk` is false, single adds overtake these.
+        A bad item is refused alone. Unless `bulk` is false, single adds overtake these. With `replace=False`, an
+        item whose id is taken is refused.
         """
     async def add_source(self, bucket: str, prefix: str = "", metadata: Mapping[str, Any] | None = None) -> v1.Source:
         """Index a bucket's pictures in place, and follow its adds, overwrites and removals."""
@@ -90,12 +108,17 @@ class Collection:
         missing_ok: bool = False,
     ) -> int:
         """Delete one id, up to 1,000, or all that pass a filter, and return how many went."""
+    async def find_copies(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Hits:
+        """The images that hold this picture or are part of it, each with the box where it lies. May be empty."""
     async def find_duplicates(
         self, where: Where = None, *, progress: Callable[[int, int], Awaitable[None] | None] | None = None
     ) -> duplicates.Groups:
-        """Groups of resized, recompressed and lightly cropped copies. In each, the one with most pixels is first."""
+        """Groups of copies of one picture. In each, the one with most pixels is first."""
     async def get(self, id: str) -> Image: ...
     async def get_session(self, id: str) -> Session: ...
+    @property
+    async def id(self) -> str:
+        """It stays the same through reindexing, and differs for a new collection of the same name."""
     async def learn_codebook(self, optimiser: str = "mga", clusters: int = 0) -> v1.CodebookJob:
         """Start a job now, instead of when one is due. `wait()` covers it, and `status()` shows its progress."""
     def list(
@@ -112,17 +135,22 @@ class Collection:
         """An upright JPEG without EXIF."""
     @property
     async def profile(self) -> str: ...
-    async def reindex(self, profile: str) -> None:
-        """Describe the images again in the background, while searches go on, and then switch over at once.
+    async def reindex(self, profile: str, drop_log: bool = False) -> None:
+        """Embed the images again in the background, while searches go on, and then switch over at once.
 
-        `wait()` covers it. Sessions and the log do not carry over.
+        `wait()` waits for it. Sessions and the feedback log carry over. If version 0.1 logged sessions without their
+        judgements, it refuses until `drop_log` allows dropping those.
         """
     async def remove_source(self, id: str) -> None:
         """Stop following a bucket. Its images stay."""
     async def retry(self, ids: str | (Iterable[str] | AsyncIterable[str]) | None = None) -> int:
         """Queue these failed images again, or all of them, and return how many."""
     async def search(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Hits:
-        """Search by a picture, a stored `image_id` or `text`. Several `boxes` mean all of those things."""
+        """Search by a picture or a stored `image_id`, by `boxes` on it, by `text`, or by several: all are wanted."""
+    async def search_many(
+        self, searches: Iterable[Mapping[str, Any]] | AsyncIterable[Mapping[str, Any]]
+    ) -> builtins.list[Hits]:
+        """Run several searches side by side. Each is a dict of `search`'s arguments."""
     async def start_session(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Session:
         """A search that takes feedback."""
     async def status(self) -> v1.CollectionStatus: ...
@@ -133,7 +161,7 @@ class Collection:
         remove: Iterable[str] | AsyncIterable[str] = ...,
         version: int | None = None,
     ) -> bool:
-        """False if it was ignored because a newer version is stored."""
+        """A dotted name, such as "size.width", is a nested field. False if a newer version is stored."""
     async def wait(
         self, timeout: float | None = None, progress: Callable[[WaitReport], Awaitable[None] | None] | None = None
     ) -> WaitReport:
@@ -148,7 +176,7 @@ class Session:
         relevant: Iterable[Judged] | AsyncIterable[Judged] = ...,
         irrelevant: Iterable[Judged] | AsyncIterable[Judged] = ...,
     ) -> Hits:
-        """Add one round. A later judgement of an image overrides an earlier one."""
+        """Add one round. A later judgement of an image, or of one region, overrides an earlier one."""
     async def finish(self, learn: bool = True) -> None:
         """End the feedback, and unless `learn` is false, let later sessions learn from it."""
     @property
@@ -156,9 +184,9 @@ class Session:
         """They stay the same until the next round, unless an image is deleted or has its metadata changed."""
     @property
     async def judgements(self) -> dict[str, bool]:
-        """Whether each judged image is relevant."""
+        """Whether each judged image is relevant, as a whole or in any region."""
     async def page(self, offset: int, limit: int | None = None) -> Hits:
-        """Further hits of the present round."""
+        """Further hits of the present round. Pages neither repeat nor skip a hit, even while images arrive."""
     @property
     async def regions(self) -> builtins.list[Region]:
         """The parts of the query, each with its learned weight."""

@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from regionseek import Collection, FolderReport, InvalidArgument, NewImage, WaitReport
+from regionseek import AlreadyExists, Collection, FolderReport, InvalidArgument, NewImage, WaitReport
 from regionseek.cli import options as shared
 from regionseek.cli import output
 
@@ -18,11 +18,19 @@ def register(commands: shared.Commands) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a folder is read in place; a file is copied"
     )
-    parser.add_argument("--profile", help="for a new collection (default: dinov2)")
+    shared.add_folder_options(parser)
     parser.add_argument("--prefix", default="", help="put before each id")
     parser.add_argument("--id", help="for a single file (default: its path as given)")
     parser.add_argument("--metadata", type=shared.json_object, metavar="JSON", help="for each new image")
-    parser.add_argument("--prune", action="store_true", help="delete the images whose files have left the folder")
+    parser.add_argument("--prune", action="store_true", help="remove the images whose files have left the folder")
+    parser.add_argument(
+        "--again", action="store_const", const=True, help="also add a folder's files whose images were deleted"
+    )
+    parser.add_argument(
+        "--replace",
+        action=argparse.BooleanOptionalAction,
+        help="let a file replace the image that has its id (default: only with --id)",
+    )
     parser.add_argument("--no-wait", action="store_true", help="queue the images, and do not wait for them")
 
 
@@ -34,7 +42,7 @@ def _run(options: argparse.Namespace) -> int:
         raise InvalidArgument("--id names a single file. For a folder or several files, use --prefix.")
     try:
         with shared.open_store(options, create=True, work=not options.no_wait) as store:
-            name = shared.collection_name(store, options)
+            name = shared.collection_name(store, options, next(filter(Path.is_dir, paths), None), options.prefix)
             collection = store.create_collection(name, options.profile, exist_ok=True)
             report = _queue(collection, paths, options)
             if not options.no_wait:
@@ -43,7 +51,7 @@ def _run(options: argparse.Namespace) -> int:
         print("Interrupted. Nothing is lost: run the same command to go on.", file=sys.stderr)
         raise
     _print(report, options)
-    return 1 if report.failed and not (report.added or report.unchanged) else 0
+    return 1 if report.failed and not (report.added or report.unchanged or report.moved) else 0
 
 
 def _queue(collection: Collection, paths: list[Path], options: argparse.Namespace) -> FolderReport:
@@ -51,15 +59,28 @@ def _queue(collection: Collection, paths: list[Path], options: argparse.Namespac
     for folder in filter(Path.is_dir, paths):
         with output.progress("Queueing") as progress:
             report = collection.add_folder(
-                folder, prefix=options.prefix, prune=options.prune, metadata=options.metadata, progress=progress
+                folder,
+                prefix=options.prefix,
+                prune=options.prune,
+                metadata=options.metadata,
+                exclude=options.exclude,
+                again=options.again,
+                progress=progress,
             )
         for name, entries in vars(report).items():
             gathered = getattr(total, name)
             (gathered.update if isinstance(entries, dict) else gathered.extend)(entries)
     files = [path for path in paths if not path.is_dir()]
     items = (NewImage(path, options.prefix + (options.id or path.as_posix()), options.metadata) for path in files)
-    for result in collection.add_many(items, bulk=False):
-        if result.error:
+    replace = bool(options.id) if options.replace is None else options.replace
+    for result in collection.add_many(items, bulk=False, replace=replace):
+        if result.identical:
+            total.unchanged.append(result.id)
+            if options.metadata:
+                collection.update_metadata(result.id, options.metadata)
+        elif isinstance(result.error, AlreadyExists):
+            total.failed[result.id] = "Another picture has this id. Give --id or --prefix, or --replace to replace it."
+        elif result.error:
             total.failed[result.id] = str(result.error)
         else:
             total.added.append(result.id)
@@ -79,13 +100,14 @@ def _wait(collection: Collection, report: FolderReport) -> None:
 
         outcome = collection.wait(progress=show)
     if outcome.failed:
-        added = set(report.added)
+        added = {*report.added, *report.moved}
         report.failed |= {image.id: image.error or "" for image in collection.list("failed") if image.id in added}
         report.added = [image_id for image_id in report.added if image_id not in report.failed]
 
 
 def _print(report: FolderReport, options: argparse.Namespace) -> None:
-    counts = {name: len(entries) for name, entries in vars(report).items() if name != "pruned" or options.prune}
+    hidden = {"pruned": not (options.prune or report.pruned), "moved": not report.moved}
+    counts = {name: len(entries) for name, entries in vars(report).items() if not hidden.get(name)}
     if options.json:
         output.print_json(counts | {"skipped_files": report.skipped, "failed_files": report.failed})
         return

@@ -2,12 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import watchfiles
 
-from regionseek import Collection, Error, FolderReport
+from regionseek import Collection, Error, FolderReport, NotFound
 
 Filter = Callable[[watchfiles.Change, str], bool]
 _QUIET_MILLISECONDS = 200  # a burst of changes has ended
@@ -18,9 +18,13 @@ _IDLE_SECONDS, _IDLE_REST, _BUSY_REST = 30.0, 100, 4
 
 
 def follow(
-    collection: Collection, folder: Path, store: Path, stopping: threading.Event
+    collection: Collection, folder: Path, store: Path, stopping: threading.Event, exclude: Sequence[str] = ()
 ) -> Iterator[FolderReport | Error]:
-    """The outcome of each comparison of the two, until `stopping` is set. The store may lie within the folder."""
+    """The outcome of each comparison of the two, until `stopping` is set. The store may lie within the folder.
+
+    A new collection that takes this one's name is not fed.
+    """
+    collection_id = collection.id
     folder, store, changed = folder.resolve(), store.resolve(), threading.Event()
 
     def matters(_: watchfiles.Change, name: str) -> bool:
@@ -33,7 +37,11 @@ def follow(
         changed.clear()
         began = time.monotonic()
         try:
-            outcome: FolderReport | Error = collection.add_folder(folder, prune=True, again=False)
+            if collection.id != collection_id:
+                raise NotFound(
+                    f"The collection {collection.name!r} was deleted. Start again to add {folder} to the new one."
+                )
+            outcome: FolderReport | Error = collection.add_folder(folder, prune=True, exclude=exclude, again=False)
         except Error as error:
             outcome = error
         queued = isinstance(outcome, FolderReport) and outcome.added  # which is no measure of the next look's cost

@@ -6,12 +6,14 @@ import gc
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import regionseek
-from regionseek_core.errors import InvalidArgument, NotFound
+from regionseek.folder_sync import origin_of
+from regionseek_core import v1
+from regionseek_core.errors import InvalidArgument, NotFound, PermissionDenied
 from regionseek_core.storage.store_files import CATALOG_FILE
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ else:
 
 Run = Callable[[argparse.Namespace], int | None]
 DEFAULT_STORE, DEFAULT_COLLECTION = "regionseek-data", "photos"
+_NAMES_SHOWN = 10
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
@@ -59,12 +62,23 @@ def add_store_option(parser: Any) -> None:
     parser.add_argument("--store", metavar="FOLDER", help=f"the store (REGIONSEEK_STORE; default ./{DEFAULT_STORE})")
 
 
+def add_folder_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", help="for a new collection (default: hybrid)")
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave out such files and subfolders, as drafts or '*.tif'; may be repeated",
+    )
+
+
 def store_folder(options: argparse.Namespace) -> Path:
     return Path(options.store or os.environ.get("REGIONSEEK_STORE") or DEFAULT_STORE).expanduser()
 
 
 def open_store(options: argparse.Namespace, create: bool = False, work: bool = False) -> regionseek.Store:
-    """Only a command that does `work` describes pending images and learns codebooks."""
+    """Only a command that does `work` embeds pending images and learns codebooks."""
     if server := options.server or (not options.store and os.environ.get("REGIONSEEK_SERVER")):
         return regionseek.connect(server, tls=options.tls, tls_ca=options.tls_ca)
     folder = store_folder(options)
@@ -80,12 +94,23 @@ def open_store(options: argparse.Namespace, create: bool = False, work: bool = F
     return regionseek.open(folder, workers=0)
 
 
-def collection_name(store: regionseek.Store, options: argparse.Namespace) -> str:
+def collection_name(
+    store: regionseek.Store, options: argparse.Namespace, folder: Path | None = None, prefix: str = ""
+) -> str:
+    """The one that was named, or else the one that the folder feeds, the default one, or the only one."""
     if options.collection:
         return str(options.collection)
-    names = [collection.name for collection in store.list_collections()]
+    names = []
+    if folder:
+        request = v1.ListFoldersRequest(origin=str(origin_of(folder, prefix)))
+        names = [each.collection for each in store.stub.ListFolders(request).folders]
+    if not names:
+        with suppress(NotFound, PermissionDenied):
+            return store.get_collection(DEFAULT_COLLECTION).name
+        names = [collection.name for collection in store.list_collections()]
     if len(names) > 1 and DEFAULT_COLLECTION not in names:
-        raise InvalidArgument(f"Choose a collection with --collection: {', '.join(names)}.")
+        more = ", ..." if len(names) > _NAMES_SHOWN else "."
+        raise InvalidArgument(f"Choose a collection with --collection: {', '.join(names[:_NAMES_SHOWN])}{more}")
     return names[0] if len(names) == 1 else DEFAULT_COLLECTION
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from regionseek import AlreadyExists, Collection, Error, InvalidArgument, Store
+from regionseek import Collection, Error, InvalidArgument, NotFound, Store
 from regionseek.cli import options as shared
 from regionseek.cli import output
 
@@ -26,9 +26,12 @@ def register(commands: shared.Commands) -> None:
     )
     shared.add_store_option(parser)
     parser.add_argument(
-        "-c", "--collection", metavar="NAME", help=f"default: the only one, or {shared.DEFAULT_COLLECTION}"
+        "-c",
+        "--collection",
+        metavar="NAME",
+        help=f"default: the one that the folder feeds, the only one, or {shared.DEFAULT_COLLECTION}",
     )
-    parser.add_argument("--profile", help="for a new collection (default: dinov2)")
+    shared.add_folder_options(parser)
     parser.add_argument("--host", help="beyond loopback it needs keys (REGIONSEEK_HOST; default 127.0.0.1)")
     parser.add_argument("--port", type=int, help="for gRPC (REGIONSEEK_PORT; default 7400)")
     parser.add_argument("--http-port", type=int, help="for HTTP and the page (REGIONSEEK_HTTP_PORT; default 7401)")
@@ -80,7 +83,7 @@ def _say(text: str) -> None:
 
 
 class _Indexer(threading.Thread):
-    """Works beside the open doors, so that the page answers while a model downloads and a folder is read."""
+    """Works beside the listeners, so that the page answers while a model downloads and a folder is read."""
 
     def __init__(self, store: Store, options: argparse.Namespace, page: str, stopping: threading.Event) -> None:
         super().__init__(name="regionseek-folder", daemon=True)
@@ -91,8 +94,10 @@ class _Indexer(threading.Thread):
         options = self._options
         try:
             if options.folder or options.collection or options.profile:
-                name = shared.collection_name(self._store, options)
-                if name not in [collection.name for collection in self._store.list_collections()]:
+                name = shared.collection_name(self._store, options, options.folder)
+                try:
+                    self._store.get_collection(name)
+                except NotFound:
                     _say(f"Creating the collection {name}. A model is downloaded the first time that it is used.")
                 collection = self._store.create_collection(name, options.profile, exist_ok=True)
                 if options.folder:
@@ -108,10 +113,8 @@ class _Indexer(threading.Thread):
         introduce, told = not collection.count(), set[str]()
         _say(f"Following {folder}")
         for number, outcome in enumerate(
-            follow(collection, folder, shared.store_folder(self._options), self._stopping)
+            follow(collection, folder, shared.store_folder(self._options), self._stopping, self._options.exclude)
         ):
-            if isinstance(outcome, AlreadyExists) and not number:
-                raise outcome
             if isinstance(outcome, Error):
                 troubles = [str(outcome)]
             else:

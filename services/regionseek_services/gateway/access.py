@@ -1,4 +1,4 @@
-"""Who may make which public call. Every call passes through here, whichever door it came in by."""
+"""Who may make which public call. Every call passes through here, whichever listener received it."""
 
 import hmac
 import threading
@@ -7,25 +7,32 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from google.protobuf.descriptor import MethodDescriptor
+from sqlalchemy import Connection
 
 from regionseek_core import v1
-from regionseek_core.catalog import keys
+from regionseek_core.catalog import grants, keys
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import FailedPrecondition, Overloaded, PermissionDenied, Superseded, Unauthenticated
 from regionseek_core.rpc import call
 from regionseek_core.rpc.stubs import Handler
+from regionseek_services.gateway.fair_share import FairShare
 from regionseek_services.settings import Settings
 
 _READ = (
     "GetCollection ListCollections GetImage ListImages CountImages GetRendition Search DescribeImage StartSession "
     "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates SearchMany"
 )
-_WRITE = "AddImages StreamImages ListFingerprints UpdateMetadata DeleteImages RetryImages Wait"
+_WRITE = (
+    "AddImages StreamImages ListFingerprints MatchFiles ListFolders MoveFolder UpdateMetadata DeleteImages "
+    "RetryImages Wait"
+)
 _ROLES = dict.fromkeys(_READ.split(), v1.ROLE_READ) | dict.fromkeys(_WRITE.split(), v1.ROLE_WRITE)
 """Every other call needs an admin."""
 
 # A source reads with the server's own credentials, and a new key could have any rights.
 _UNRESTRICTED_ONLY = {"CreateSource", "ListSources", "DeleteSource", "CreateKey", "ListKeys", "RevokeKey"}
+# These mostly sleep, so they would hold their collection's turns for nothing. Calls on no collection take none.
+_LONG_POLLS = {"Wait", "StreamImages"}
 _OWNER = v1.Key(role=v1.ROLE_ADMIN)
 _BURST_SECONDS = 2.0
 
@@ -35,6 +42,7 @@ class Access:
         self._catalog, self._settings = catalog, settings
         self._allowances: dict[str, tuple[float, float]] = {}  # requests left, and when
         self._counting = threading.Lock()
+        self._share = FairShare.for_settings(settings)
 
     def admit(self, headers: object = None) -> AbstractContextManager[None]:
         """Identify the running call's sender, before its body is read."""
@@ -44,12 +52,29 @@ class Access:
         key = call.current().key if call.current().key.role else self.identify()
         if key.id:
             self._count(key.id)
-        self._authorise(key, method.name, request)
-        with call.calling(key=key, caller=v1.Caller(key_id=key.id, where=key.where)):
+        name = request.collection if "collection" in request.DESCRIPTOR.fields_by_name else None
+        self._authorise(key, method.name, request, name)
+        caller = v1.Caller(key_id=key.id, where=key.where, unlogged=key.unlogged)
+        party = name, key.where.SerializeToString(deterministic=True)
+        with (
+            call.calling(key=key, caller=caller),
+            self._share.turn(party, sleeps=not name or method.name in _LONG_POLLS),
+        ):
+            if method.name != "CreateCollection":  # which may renew the grant
+                self._check_grant(key, name)
             try:
-                return handler(request)
+                response = handler(request)
             except Superseded:
-                return handler(request)
+                self._check_grant(key, name)
+                response = handler(request)
+        if _ROLES.get(method.name) == v1.ROLE_READ or method.name == "Wait":
+            self._check_grant(key, name)  # the name may have been reused during the call
+        return response
+
+    def _check_grant(self, key: v1.Key, name: str | None) -> None:
+        if key.collections and name:
+            with self._catalog.read() as db:
+                grants.check(db, key.id, name)
 
     def identify(self) -> v1.Key:
         running, admin_key = call.current(), self._settings.admin_key.get_secret_value().strip()
@@ -81,7 +106,7 @@ class Access:
                     f"Listening on {self._settings.host} needs keys. Set REGIONSEEK_ADMIN_KEY to a long random secret."
                 )
 
-    def _authorise(self, key: v1.Key, method: str, request: Any) -> None:
+    def _authorise(self, key: v1.Key, method: str, request: Any, name: str | None) -> None:
         needed = _ROLES.get(method, v1.ROLE_ADMIN)
         if method == "CreateCollection" and request.exist_ok:
             needed = v1.ROLE_READ  # the call itself asks for an admin if there is something to create
@@ -90,7 +115,8 @@ class Access:
             return
         if method in _UNRESTRICTED_ONLY:
             raise PermissionDenied(f"{method} needs an admin key that is not limited to some collections.")
-        if hasattr(request, "collection") and request.collection not in key.collections:
+        spans_collections = name is None or (method == "ListFolders" and not name)
+        if not spans_collections and name not in key.collections:
             raise PermissionDenied(f"This key may not use the collection {request.collection[:80]!r}.")
 
     def _count(self, key_id: str) -> None:
@@ -102,6 +128,11 @@ class Access:
             self._allowances[key_id] = (left - (left >= 1), now)
         if left < 1:
             raise Overloaded(f"This key is past its limit of {rate:g} requests a second. Slow down, and try again.")
+
+
+def usable(db: Connection, key: v1.Key) -> set[str] | None:
+    """The names of the collections that a key may use, or None for all."""
+    return set(key.collections) - grants.lapsed(db, key.id) if key.collections else None
 
 
 def require(key: v1.Key, role: v1.Role, action: str) -> None:

@@ -1,9 +1,10 @@
 """The public calls that manage keys and sources."""
 
 from regionseek_core import filters, limits, v1
-from regionseek_core.catalog import collections, keys, sources
+from regionseek_core.catalog import collections, id_prefixes, keys, sources
 from regionseek_core.catalog.database import Database
-from regionseek_core.errors import FailedPrecondition, InvalidArgument
+from regionseek_core.errors import AlreadyExists, FailedPrecondition, InvalidArgument
+from regionseek_core.filter_forms import refuse_vacuous
 from regionseek_core.rpc import call
 from regionseek_services.gateway.access import Access
 
@@ -21,8 +22,16 @@ class AdminCalls:
         for name in request.collections:
             limits.check_name(name)
         limits.check_count(request.where.SerializeToString(), limits.MAX_METADATA_BYTES, "bytes of a mandatory filter")
-        if filters.parse(request.where) != filters.EVERYTHING and request.role == v1.ROLE_ADMIN:
+        if request.HasField("where"):
+            refuse_vacuous(filters.parse(request.where), "For a key that sees every image, leave the filter out.")
+        if request.HasField("where") and request.role == v1.ROLE_ADMIN:
             raise InvalidArgument("An admin key cannot have a mandatory filter. Give it the role read or write.")
+        needs_prefix = request.HasField("where") and request.role == v1.ROLE_WRITE
+        if request.id_prefix and not needs_prefix:
+            raise InvalidArgument("Only a write key with a filter has an id prefix.")
+        if not (request.id_prefix.isascii() and request.id_prefix.isprintable()):
+            raise InvalidArgument("An id prefix must be printable ASCII.")
+        limits.check_count(request.id_prefix, limits.MAX_ID_PREFIX_BYTES, "characters in an id prefix")
         keeps_a_way_in = request.role == v1.ROLE_ADMIN and not request.collections
         if not (keeps_a_way_in or call.current().in_process or self._access.needs_keys()):
             raise FailedPrecondition(
@@ -30,7 +39,17 @@ class AdminCalls:
                 "to create this one."
             )
         key = v1.Key(name=request.name, role=request.role, collections=request.collections, where=request.where)
+        key.unlogged = request.unlogged
         with self._catalog.write() as tx:
+            if needs_prefix:
+                key.id_prefix = request.id_prefix or id_prefixes.default_for(tx, key)
+                if other := next(
+                    (each for each in id_prefixes.overlapping(tx, key, key.id_prefix) if not each.revoked), None
+                ):
+                    raise AlreadyExists(
+                        f"The id prefix {key.id_prefix!r} overlaps {other.id_prefix!r}, which belongs to the key "
+                        f"{other.id} with another filter. Choose another prefix, or revoke that key."
+                    )
             keys.create(tx, key)
         return key
 

@@ -2,15 +2,15 @@
 
 import time
 
-from regionseek_core import v1
-from regionseek_core.catalog import codebooks, collections, feedback_log, images, leases
+from regionseek_core import limits, v1
+from regionseek_core.catalog import codebooks, collections, feedback_log, folders, grants, images, leases
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
-from regionseek_core.errors import AlreadyExists
+from regionseek_core.errors import AlreadyExists, InvalidArgument
 from regionseek_core.filters import EVERYTHING
 from regionseek_core.profiles.registry import DEFAULT_PROFILE, PROFILES, profile_named
 from regionseek_core.rpc import call
-from regionseek_services.gateway.access import require
+from regionseek_services.gateway.access import require, usable
 from regionseek_services.gateway.image_calls import image_message
 from regionseek_services.runtime.collections import collection_named
 from regionseek_services.runtime.shards import Shards
@@ -25,14 +25,19 @@ class CollectionCalls:
 
     def CreateCollection(self, request: v1.CreateCollectionRequest) -> v1.Collection:
         profile, name = profile_named(request.profile or DEFAULT_PROFILE), request.collection
+        key = call.current().key
         with self._catalog.read() as db:
             created, exists = False, collections.find(db, name)
         if not exists:
-            require(call.current().key, v1.ROLE_ADMIN, "Creating a collection")
+            require(key, v1.ROLE_ADMIN, "Creating a collection")
             self._inference.LoadProfile(v1.LoadProfileRequest(profile=profile.name))
             with self._catalog.write() as tx:
                 created = collections.create(tx, profile.name, profile.version, name=name)
-        collection = collection_named(self._catalog, name)
+                if created:
+                    grants.renew(tx, key.id, name)
+        with self._catalog.read() as db:
+            collection = collections.named(db, name)
+            grants.check(db, key.id, name)
         if not created and not request.exist_ok:
             raise AlreadyExists(f"The collection {name!r} exists. Get it, or create it with exist_ok.")
         if request.profile not in ("", collection.profile):
@@ -46,14 +51,27 @@ class CollectionCalls:
         return _message(collection_named(self._catalog, request.collection))
 
     def ListCollections(self, request: v1.Empty) -> v1.ListCollectionsResponse:
-        allowed = call.current().key.collections
         with self._catalog.read() as db:
-            rows = [row for row in collections.in_use(db) if row.name and (not allowed or row.name in allowed)]
-        return v1.ListCollectionsResponse(collections=map(_message, rows))
+            allowed = usable(db, call.current().key)
+            rows = collections.in_use(db) if allowed is None else collections.by_names(db, list(allowed))
+        return v1.ListCollectionsResponse(collections=(_message(row) for row in rows if row.name))
+
+    def ListFolders(self, request: v1.ListFoldersRequest) -> v1.ListFoldersResponse:
+        if not (request.collection or request.origin):
+            raise InvalidArgument("Give a collection, an origin, or both.")
+        key = call.current().key
+        with self._catalog.read() as db:
+            if request.collection:
+                collections.named(db, request.collection)
+            if request.origin:
+                limits.check_id(request.origin, "An origin")
+            allowed, found = usable(db, key), folders.listed(db, request.collection, request.origin, key.id_prefix)
+        return v1.ListFoldersResponse(folders=(each for each in found if allowed is None or each.collection in allowed))
 
     def DeleteCollection(self, request: v1.CollectionRequest) -> v1.Empty:
         with self._catalog.write() as tx:
             collections.drop(tx, collections.named(tx, request.collection).key)
+            grants.lapse(tx, request.collection)
         return v1.Empty()
 
     def GetStatus(self, request: v1.CollectionRequest) -> v1.CollectionStatus:
@@ -83,7 +101,7 @@ class CollectionCalls:
 
 
 def _message(row: CollectionRow) -> v1.Collection:
-    message = v1.Collection(name=row.name, profile=row.profile, profile_version=row.profile_version)
+    message = v1.Collection(id=row.id, name=row.name, profile=row.profile, profile_version=row.profile_version)
     if profile := PROFILES.get(row.profile):
         message.methods.extend(profile.methods)
         message.reads_text = profile.reads_text

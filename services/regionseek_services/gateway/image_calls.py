@@ -6,6 +6,7 @@ from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import ImageRow
 from regionseek_core.errors import InvalidArgument
 from regionseek_core.imaging import previews
+from regionseek_core.rpc import call
 from regionseek_core.storage import blobs
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.runtime.paging import last_id, page_token
@@ -44,14 +45,15 @@ class ImageCalls:
         limits.check_id(request.origin, "An origin")
         with self._catalog.read() as db:
             key = collections.named(db, request.collection).key
-            rows = images.fingerprints(db, key, request.origin, bound(), last_id(request.page_token), _FINGERPRINT_PAGE)
+            reach = images.within_reach(key, bound(), call.current().key.id_prefix)
+            rows = images.fingerprints(db, key, request.origin, reach, last_id(request.page_token), _FINGERPRINT_PAGE)
         response = v1.ListFingerprintsResponse(
             next_page_token=page_token(rows[-1].id) if len(rows) == _FINGERPRINT_PAGE else ""
         )
-        for image_id, fingerprint, state, error in rows:
+        for image_id, fingerprint, state, error, digest in rows:
             unread = error.startswith(images.UNREAD)
             response.fingerprints.add(
-                id=image_id, fingerprint=fingerprint, state=images.STATES.get(state), unread=unread
+                id=image_id, fingerprint=fingerprint, state=images.STATES.get(state), unread=unread, digest=digest
             )
         return response
 

@@ -38,7 +38,7 @@ class Waiting:
 
     def _is_settled(self, row: CollectionRow, change: int) -> bool:
         with self._catalog.read() as db:
-            successor, oldest = collections.successor(db, row.key), leases.oldest(db, row.key)
+            successor, oldest = collections.successor(db, row.key), leases.oldest(db, row.key, bound())
             if not successor and (oldest is None or oldest.accepted > change):
                 collections.keyed(db, row.key)  # raises if the successor has just taken over
                 behind = None

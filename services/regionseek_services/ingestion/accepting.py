@@ -1,38 +1,32 @@
 """Taking images in: checks, originals, rows, and then the queue."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from regionseek_core import filters, limits, metadata, v1
-from regionseek_core.catalog import garbage, images
+from regionseek_core import v1
+from regionseek_core.catalog import garbage, leases
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import DELETED, ImageRow
 from regionseek_core.catalog.writes import Edit, is_stale
-from regionseek_core.errors import AlreadyExists, Error, InvalidArgument, Overloaded, PermissionDenied
-from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
-from regionseek_core.index.attributes import passes
+from regionseek_core.errors import AlreadyExists, Error, Overloaded
+from regionseek_core.file_identity import digest_of
 from regionseek_core.storage.blobs import ORIGINAL, Blobs, new_token
 from regionseek_core.storage.bus import Bus
+from regionseek_core.text import normalised
+from regionseek_services.ingestion.arrivals import Arrival
+from regionseek_services.ingestion.writer import Writer
 from regionseek_services.runtime import originals
 from regionseek_services.runtime.queueing import announce
 
 _LIVE_HEADROOM = 2  # times the backlog limit, so that a backfill at its limit does not shut out live adds
 
 
-@dataclass
-class _Arrival:
-    image: v1.NewImage
-    result: v1.WriteResult
-    location: str
-    metadata: bytes = b""
-    revision: str = ""
-
-    def refuse(self, error: Error) -> None:
-        self.result.outcome = v1.OUTCOME_REFUSED
-        self.result.error, self.result.error_kind = str(error), type(error).__name__
+class _Add(Arrival):
+    revision = ""
+    applied = False
+    taken_by: ImageRow | None = None  # the image that kept it out
 
 
 class Acceptor:
@@ -40,119 +34,107 @@ class Acceptor:
         self._catalog, self._blobs, self._bus, self._max_backlog = catalog, blobs, bus, max_backlog
 
     def accept(
-        self,
-        collection: CollectionRow,
-        request: v1.AddImagesRequest,
-        places: Sequence[str],
-        scope: filters.Filter,
+        self, collection: CollectionRow, request: v1.AddImagesRequest, places: Sequence[str], writer: Writer
     ) -> v1.AddImagesResponse:
         """`places` gives each image's location."""
         if not request.validate_only:
-            self._check_backlog(collection, request.bulk)
-        response = v1.AddImagesResponse(results=[v1.WriteResult(id=image.id) for image in request.images])
-        arrivals = [_Arrival(*parts) for parts in zip(request.images, response.results, places, strict=True)]
-        for arrival in arrivals:
-            try:
-                _check(arrival, scope)
-            except Error as error:
-                arrival.refuse(error)
-        arrivals = [arrival for arrival in arrivals if not arrival.result.outcome]
+            self._check_backlog(collection, request.bulk, writer)
+        adds = [_checked(image, place, writer) for image, place in zip(request.images, places, strict=True)]
+        valid = [add for add in adds if not add.error]
         if request.validate_only:
             with self._catalog.read() as db:
-                _judge(db, collection.key, arrivals, request.origin, scope)
-            return response
-        for arrival in arrivals:
-            arrival.revision = new_token()
-            if arrival.location == originals.UPLOADED:
-                self._blobs.put(arrival.revision, ORIGINAL, arrival.image.data)
-        queued: list[int] = []
-        with self._catalog.write() as tx:
-            for run in _runs_of_distinct_ids(arrivals):
-                edit = Edit(tx, collection.key)
-                for arrival, old in _judge(tx, collection.key, run, request.origin, scope):
-                    edit.accept(arrival.image.id, old, **_columns(arrival, old, request))
-                queued += edit.apply()
-            garbage.add(tx, [arrival.revision for arrival in arrivals if arrival.result.outcome != v1.OUTCOME_APPLIED])
-        announce(self._bus, queued, request.bulk)
-        return response
+                _decide(db, collection.key, valid, request.origin, writer)
+        else:
+            self._store(collection.key, valid, request, writer)
+        return v1.AddImagesResponse(results=map(self._result, adds), collection_id=collection.id)
 
-    def _check_backlog(self, collection: CollectionRow, bulk: bool) -> None:
+    def _store(self, collection: str, adds: Sequence[_Add], request: v1.AddImagesRequest, writer: Writer) -> None:
+        for add in adds:
+            add.revision = new_token()
+            if add.location == originals.UPLOADED:
+                self._blobs.put(add.revision, ORIGINAL, add.image.data)
+        queued: list[int] = []
+        with self._catalog.write(collection) as tx:
+            for run in _runs_of_distinct_ids(adds):
+                edit = Edit(tx, collection)
+                for add, old in _decide(tx, collection, run, request.origin, writer):
+                    edit.accept(add.id, old, **_columns(add, old, request, writer))
+                queued += edit.apply()
+            garbage.add(tx, [add.revision for add in adds if not add.applied])
+        announce(self._bus, queued, request.bulk)
+
+    def _check_backlog(self, collection: CollectionRow, bulk: bool, writer: Writer) -> None:
+        """Each filtered key has the limit to itself, so that its backlog shuts out nobody else."""
         most = self._max_backlog * (1 if bulk else _LIVE_HEADROOM)
-        if collection.pending >= most:
+        if collection.pending < most:
+            return
+        with self._catalog.read() as db:
+            waiting = leases.waiting(db, collection.key, writer.id_prefix)
+        if waiting >= most:
             raise Overloaded(
-                f"{collection.pending:,} images are waiting in {collection.name!r}, and the limit is {most:,}. "
+                f"{waiting:,} images are waiting in {collection.name!r}, and the limit is {most:,}. "
                 "Slow down, and send these again."
             )
 
-
-def check_in_scope(values: metadata.Metadata, scope: filters.Filter) -> None:
-    if scope != filters.EVERYTHING and not passes(scope, [values])[0]:
-        raise PermissionDenied("The image's metadata must satisfy this key's mandatory filter.")
-
-
-def _check(arrival: _Arrival, scope: filters.Filter) -> None:
-    image = arrival.image
-    limits.check_id(image.id)
-    if image.fingerprint:
-        limits.check_id(image.fingerprint, "A fingerprint")
-    if len(image.data) > MAX_IMAGE_BYTES:
-        raise InvalidArgument(f"The image is larger than the limit of {MAX_IMAGE_BYTES // 2**20} MiB.")
-    values = metadata.from_struct(image.metadata)
-    arrival.metadata = metadata.to_bytes(values)
-    check_in_scope(values, scope)
+    def _result(self, add: _Add) -> v1.WriteResult:
+        if not add.error:
+            return v1.WriteResult(id=add.id, outcome=v1.OUTCOME_APPLIED if add.applied else v1.OUTCOME_IGNORED)
+        result = v1.WriteResult(id=add.id, outcome=v1.OUTCOME_REFUSED, error=str(add.error))
+        result.error_kind = type(add.error).__name__
+        if add.taken_by and add.digest:
+            result.identical = add.digest == originals.digest(self._blobs, add.taken_by)
+        return result
 
 
-def _judge(
-    db: Connection, collection: str, arrivals: Sequence[_Arrival], origin: str, scope: filters.Filter
-) -> list[tuple[_Arrival, ImageRow | None]]:
+def _checked(image: v1.NewImage, place: str, writer: Writer) -> _Add:
+    data = image.data
+    add = _Add(image, place, image.id, digest_of(data) if image.HasField("data") else image.digest)
+    if image.id and image.id == add.digest:  # the default id, which two tenants' copies of one picture would share
+        add.id = writer.id_prefix + image.id
+    try:
+        add.check(writer)
+    except Error as error:
+        add.error = error
+    return add
+
+
+def _decide(
+    db: Connection, collection: str, adds: Sequence[_Add], origin: str, writer: Writer
+) -> list[tuple[_Add, ImageRow | None]]:
     """Set each outcome, and return those to apply beside the rows that they replace."""
-    ids = [arrival.image.id for arrival in arrivals]
-    stored = images.by_ids(db, collection, ids)
-    visible = stored if scope == filters.EVERYTHING else images.by_ids(db, collection, ids, scope)
-    applied = []
-    for arrival in arrivals:
-        image = arrival.image
-        old = stored.get(image.id)
-        taken = old if old and old.state != DELETED else None
-        if taken and image.id not in visible:
-            arrival.refuse(PermissionDenied(f"The id {image.id!r} is in use outside this key's mandatory filter."))
-        elif taken and origin and taken.origin != origin:
-            owner = f"an image from {taken.origin}" if taken.origin else "an image that was added by itself"
-            arrival.refuse(
-                AlreadyExists(
-                    f"The id {image.id!r} belongs to {owner}. Give this folder a prefix, or delete that image."
-                )
-            )
-        elif is_stale(version_of(image), old):
-            arrival.result.outcome = v1.OUTCOME_IGNORED
-        else:
-            arrival.result.outcome = v1.OUTCOME_APPLIED
-            applied.append((arrival, old))
-    return applied
+    stored, hidden = writer.rows(db, collection, [add.id for add in adds])
+    for add in adds:
+        old = stored.get(add.id)
+        try:
+            add.check_id_is_free(old, add.id in hidden, origin, writer)
+            add.applied = not is_stale(version_of(add.image), old)
+        except Error as error:
+            add.error, add.taken_by = error, old if isinstance(error, AlreadyExists) else None
+    return [(add, stored.get(add.id)) for add in adds if add.applied]
 
 
-def _columns(arrival: _Arrival, old: ImageRow | None, request: v1.AddImagesRequest) -> dict[str, object]:
-    columns: dict[str, object] = {
-        "revision": arrival.revision,
-        "location": arrival.location,
+def _columns(add: _Add, old: ImageRow | None, request: v1.AddImagesRequest, writer: Writer) -> dict[str, object]:
+    columns = add.file_columns(request.origin, writer) | {
+        "revision": add.revision,
+        "location": add.location,
+        "sidecars": add.sidecars,
+        "reembedding": False,
         "bulk": request.bulk,
-        "version": version_of(arrival.image),
-        "origin": request.origin,
-        "fingerprint": arrival.image.fingerprint,
+        "version": version_of(add.image),
     }
-    keeps_metadata = request.origin and old and old.state != DELETED
-    return columns if keeps_metadata else columns | {"metadata": arrival.metadata, "extracted": ""}
+    is_edited_file = request.origin and old and old.state != DELETED and not (add.image.maybe_unrelated and old.shown)
+    return columns if is_edited_file else columns | {"next_metadata": add.metadata}
 
 
 def version_of(write: v1.NewImage | v1.UpdateMetadataRequest | v1.DeleteImagesRequest) -> int | None:
     return write.version if write.HasField("version") else None
 
 
-def _runs_of_distinct_ids(arrivals: Sequence[_Arrival]) -> Iterator[list[_Arrival]]:
-    run: dict[str, _Arrival] = {}
-    for arrival in arrivals:
-        if arrival.image.id in run:
+def _runs_of_distinct_ids(adds: Sequence[_Add]) -> Iterator[list[_Add]]:
+    run: dict[str, _Add] = {}
+    for add in adds:
+        if (form := normalised(add.id)) in run:
             yield list(run.values())
             run = {}
-        run[arrival.image.id] = arrival
+        run[form] = add
     yield list(run.values())

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from regionseek_core.catalog import codebooks, collections, images, sessions, sources
+from regionseek_core.catalog import absences, codebooks, collections, folders, images, sessions, sources
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
-from regionseek_core.catalog.images import DELETED, FAILED, PENDING, ImageRow
+from regionseek_core.catalog.images import CONTENT, DELETED, FAILED, PENDING, ImageRow
 from regionseek_core.catalog.writes import Edit
 from regionseek_core.errors import NotFound
 from regionseek_core.filters import EVERYTHING
@@ -17,16 +17,18 @@ from regionseek_services.runtime import originals
 from regionseek_services.runtime.codebook_schedule import is_due
 from regionseek_services.runtime.queueing import announce
 
-_CARRIED = ("metadata", "extracted", "version", "origin", "fingerprint")
+_OF_THE_FILE = ("version", "origin", "fingerprint", "next_digest", "lane")
+_OF_THE_PICTURE = ("metadata", "extracted", "sidecars", "tags", "picture", "width", "height", "digest", "pixels")
+_OF_THE_PROFILE = ("shown", "layout")
 
 
 def advance(catalog: Database, bus: Bus, max_backlog: int) -> None:
     with catalog.read() as db:
-        successors = [row for row in collections.in_use(db) if row.succeeds]
+        successors = collections.successors(db)
     for successor in successors:
-        if successor.pending < max_backlog:
+        if successor.succeeds and successor.pending < max_backlog:
             with suppress(NotFound):
-                with catalog.write() as tx:
+                with catalog.write(successor.succeeds) as tx:
                     queued = _step(tx, successor.succeeds, successor.key)
                 announce(bus, queued, bulk=True)
 
@@ -49,25 +51,17 @@ def _step(tx: Connection, old_key: str, new_key: str) -> list[int]:
 
 def _mirror(edit: Edit, row: ImageRow, twin: ImageRow | None) -> None:
     """The successor follows what is searched; a revision that is not yet waits for the switch."""
-    carried = {name: getattr(row, name) for name in _CARRIED}
+    carried = {name: getattr(row, name) for name in _OF_THE_FILE}
     if row.shown is None:
         if row.state == DELETED or (twin and twin.state != DELETED):
-            edit.delete(row.id, twin, **carried | {"metadata": b"", "extracted": ""})
-    elif twin and twin.revision == row.shown:
-        edit.amend(twin, **carried)
-    else:
-        location = row.location if row.revision == row.shown else originals.UPLOADED
-        edit.accept(
-            row.id,
-            twin,
-            **carried,
-            revision=row.shown,
-            picture=row.picture,
-            location=location,
-            bulk=True,
-            width=row.width,
-            height=row.height,
-        )
+            edit.delete(row.id, twin, **carried)
+        return
+    carried |= {name: getattr(row, name) for name in _OF_THE_PICTURE}
+    carried["location"] = row.location if row.revision == row.shown else originals.UPLOADED
+    if twin and twin.revision == row.shown:
+        edit.amend(twin, id=row.id, **carried)
+    else:  # what the twin showed before must not appear under this image's metadata
+        edit.accept(row.id, twin, **carried, revision=row.shown, reembedding=True, shown=None, layout=b"", bulk=True)
 
 
 def _switch(tx: Connection, old: CollectionRow, new: CollectionRow) -> list[int]:
@@ -77,12 +71,13 @@ def _switch(tx: Connection, old: CollectionRow, new: CollectionRow) -> list[int]
         while rows := images.page(tx, old.key, state, EVERYTHING, after, MAX_BATCH):
             edit, twins = Edit(tx, new.key), images.by_ids(tx, new.key, [row.id for row in rows])
             for row in rows:
-                kept = (*_CARRIED, "state", "error", "revision", "location", "bulk")
+                kept = (name for name in (*CONTENT, "version", "bulk", "guarded") if name not in _OF_THE_PROFILE)
                 edit.accept(row.id, twins.get(row.id), **{name: getattr(row, name) for name in kept})
             queued += edit.apply()
             after = rows[-1].id
-    sources.move(tx, old.key, new.key)
+    for table in (sources, folders, absences):
+        table.move(tx, old.key, new.key)
     sessions.move(tx, old.key, new.key)
     collections.drop(tx, old.key)
-    collections.change(tx, new.key, name=old.name)
+    collections.change(tx, new.key, name=old.name, id=old.id)
     return queued

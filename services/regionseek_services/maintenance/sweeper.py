@@ -1,11 +1,13 @@
-"""Removing what nothing needs: blobs, dropped collections, idle sessions, and the traces of deleted images."""
+"""Removing what nothing needs: blobs, dropped collections, idle sessions, long-absent images, and their traces."""
 
 import threading
 import time
+from contextlib import suppress
 from itertools import islice
 
-from regionseek_core.catalog import collections, garbage, leader_leases, sessions, traces
+from regionseek_core.catalog import absences, collections, garbage, leader_leases, sessions, traces
 from regionseek_core.catalog.database import Database
+from regionseek_core.errors import Superseded
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.runtime.background import Background
 from regionseek_services.settings import Settings
@@ -26,7 +28,13 @@ class Sweeper:
 
     def sweep(self, stopping: threading.Event | None = None) -> None:
         """Remove all that the catalog lists as unwanted."""
-        steps = (self._erase_dropped, self._expire_sessions, self._purge_traces, self._remove_garbage)
+        steps = (
+            self._erase_dropped,
+            self._expire_absences,
+            self._expire_sessions,
+            self._purge_traces,
+            self._remove_garbage,
+        )
         while any([step() for step in steps]) and not (stopping and stopping.is_set()):  # noqa: C419
             pass
 
@@ -54,6 +62,15 @@ class Sweeper:
             with self._catalog.write() as tx:
                 garbage.erase_some(tx, key)
         return bool(dropped)
+
+    def _expire_absences(self) -> bool:
+        with self._catalog.read() as db:
+            expired = absences.expired(db)
+        for collection, keys in expired.items():
+            with suppress(Superseded), self._catalog.write(collection) as tx:
+                collections.keyed(tx, collection, lock=True)  # or a file could return meanwhile
+                absences.remove(tx, absences.with_keys(tx, keys), for_good=True)
+        return bool(expired)
 
     def _expire_sessions(self) -> bool:
         with self._catalog.read() as db:

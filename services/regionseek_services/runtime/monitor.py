@@ -63,13 +63,12 @@ def report(read: Callable[[], Readings]) -> None:
 
 def catalog_readings(catalog: Database) -> Readings:
     with catalog.read() as db:
-        rows = collections.in_use(db)
-        waiting = [oldest.accepted_at for row in rows if row.pending and (oldest := leases.oldest(db, row.key))]
+        totals, oldest = collections.totals(db), leases.oldest_of_all(db)
         failed_jobs = len(codebooks.failed_jobs(db))
     return {
-        "backlog_images": ("Images waiting to be described", sum(row.pending for row in rows)),
-        "backlog_oldest_seconds": ("How long the oldest has waited", time.time() - min(waiting) if waiting else 0),
-        "ready_images": ("Searchable images", sum(row.ready for row in rows)),
-        "failed_images": ("Images parked with a reason", sum(row.failed for row in rows)),
+        "backlog_images": ("Images waiting to be embedded", totals["pending"]),
+        "backlog_oldest_seconds": ("How long the oldest has waited", time.time() - oldest if oldest else 0),
+        "ready_images": ("Searchable images", totals["ready"]),
+        "failed_images": ("Images parked with a reason", totals["failed"]),
         "failed_codebook_jobs": ("Collections whose last codebook job failed", failed_jobs),
     }

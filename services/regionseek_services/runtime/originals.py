@@ -1,10 +1,12 @@
 """Where a revision's bytes are: in the blobs, in a file, or in a user's bucket."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from regionseek_core.catalog.images import UNREAD
+from regionseek_core.catalog.images import UNREAD, ImageRow
 from regionseek_core.errors import FailedPrecondition, NotFound, PermissionDenied, UnreadableImage
+from regionseek_core.file_identity import digest_of
 from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
 from regionseek_core.storage.blobs import ORIGINAL, Blobs
 
@@ -23,11 +25,23 @@ def of_object(bucket: str, key: str) -> str:
     return f"{_OBJECT}{bucket}/{key}"
 
 
+def is_file(location: str) -> bool:
+    return location.startswith(_FILE)
+
+
+def digest(blobs: Blobs, row: ImageRow) -> str:
+    """That of an image's newest revision, or empty if it is unknown. Format 1 recorded none for uploads."""
+    with suppress(NotFound):
+        if not row.next_digest and row.revision and row.location == UPLOADED:
+            return digest_of(blobs.get(row.revision, ORIGINAL))
+    return row.next_digest
+
+
 def read(blobs: Blobs, s3: "S3 | None", location: str, revision: str) -> bytes:
     """Raises UnreadableImage where the fault is this image's, and Unavailable where it is the storage's."""
     most = MAX_IMAGE_BYTES + 1  # enough for decoding to see that it is too large
     try:
-        if location.startswith(_FILE):
+        if is_file(location):
             path = Path(location.removeprefix(_FILE))
             size = path.stat().st_size
             if not path.is_file():

@@ -5,13 +5,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from regionseek_core import disk
+
 
 class Presence:
     def __init__(self, folder: Path, process: str) -> None:
-        folder.mkdir(exist_ok=True)
         self._own = folder / f"{process}.lock"
         self._lock = FileLock(self._own, thread_local=False)
-        self._lock.acquire()
+        with disk.explaining_errors(folder):
+            folder.mkdir(exist_ok=True)
+            self._lock.acquire()
 
     def departed(self) -> Iterator[str]:
         """Processes that died with the store open; each is forgotten once the caller has dealt with it."""

@@ -70,7 +70,7 @@ def _copy(source: Storage, target: Storage) -> Copied:
                 if token not in unwanted:
                     target.blobs.put(token, kind, source.blobs.get(token, kind))
             missing -= copying.count_shown(moment, {blob.token for blob in some if blob.kind == blobs.PREVIEW})
-        with target.catalog.write() as tx:
+        with target.catalog.write(patient=True) as tx:
             return Copied(copying.copy_rows(moment, tx), missing)
 
 

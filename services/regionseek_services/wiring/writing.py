@@ -9,6 +9,8 @@ from regionseek_core.profiles.embedder import Embedder
 from regionseek_services.buckets.following import Buckets
 from regionseek_services.ingestion.accepting import Acceptor
 from regionseek_services.ingestion.amending import Amender
+from regionseek_services.ingestion.deleting import Deleter
+from regionseek_services.ingestion.reconciling import Reconciler
 from regionseek_services.ingestion.servicer import Ingestion
 from regionseek_services.ingestion.sources import create_source
 from regionseek_services.maintenance import reindexing
@@ -24,10 +26,11 @@ class WriteSide:
     def __init__(self, storage: Storage, settings: Settings, embedder: Embedder) -> None:
         self._storage, self._settings = storage, settings
         self._acceptor = Acceptor(storage.catalog, storage.blobs, storage.bus, settings.max_backlog)
-        self._amender = Amender(storage.catalog, storage.bus)
+        self._reconciler = Reconciler(storage.catalog, storage.blobs, storage.bus)
+        amender, deleter = Amender(storage.catalog, storage.bus), Deleter(storage.catalog, storage.bus)
         self._processor = Processor(storage.blobs, storage.s3, embedder)
         sources = partial(create_source, storage.catalog, storage.s3, settings.s3_bucket)
-        self.ingestion = Ingestion(storage.catalog, self._acceptor, self._amender, sources)
+        self.ingestion = Ingestion(storage.catalog, self._acceptor, self._reconciler, amender, deleter, sources)
         self.sweeper = Sweeper(storage.catalog, storage.blobs, settings)
 
     def start(self, background: Background) -> None:
@@ -44,4 +47,4 @@ class WriteSide:
         self.sweeper.start(background)
         background.every(0.25, "reindexing", partial(reindexing.advance, catalog, bus, settings.max_backlog))
         if s3:
-            Buckets(catalog, s3, self._acceptor, self._amender, process, settings.source_seconds).start(background)
+            Buckets(catalog, s3, self._acceptor, self._reconciler, process, settings.source_seconds).start(background)

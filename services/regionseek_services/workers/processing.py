@@ -1,21 +1,22 @@
 """From one pending image to its features and its stored pictures."""
 
-import hashlib
 import logging
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from regionseek_core import metadata
-from regionseek_core.catalog.images import ImageRow
+from regionseek_core.catalog import image_metadata
+from regionseek_core.catalog.images import UNREAD, ImageRow
 from regionseek_core.errors import Error, NotFound, UnreadableImage
+from regionseek_core.file_identity import digest_of
 from regionseek_core.imaging import previews
 from regionseek_core.imaging.decode import Picture, decode
-from regionseek_core.profiles.embedder import Embedder
+from regionseek_core.profiles.embedder import EmbeddedImage, Embedder
 from regionseek_core.profiles.profile import Profile
 from regionseek_core.storage import blobs
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.runtime import originals
+from regionseek_services.workers.likeness import has_same_pixels, looks_alike
 
 if TYPE_CHECKING:
     from regionseek_core.storage.s3 import S3
@@ -25,16 +26,19 @@ _log = logging.getLogger(__name__)
 
 
 class Processed(NamedTuple):
+    revision: str  # whose blobs are in place
+    embedded: EmbeddedImage | None  # None if the image's features serve for the new revision too
     width: int
     height: int
-    layout: bytes
-    vectors: bytes
     digest: str
-    extracted: metadata.Metadata
+    pixels: str
+    tags: metadata.Metadata
+    is_same: bool  # it shows what the image showed before
+    is_edit: bool  # it looks like that, or was taken at the same moment
 
 
-Outcome = Processed | str | None
-"""Text is why the image failed, and None says that its file has not really changed."""
+Outcome = Processed | str
+"""Text is why the image failed."""
 
 
 class Processor:
@@ -46,13 +50,7 @@ class Processor:
         if row.attempts >= MAX_ATTEMPTS:
             return f"Its worker died or ran out of time {MAX_ATTEMPTS} times while embedding it. It can be retried."
         try:
-            picture, digest = self._picture(row)
-            if picture is None:
-                return None
-            [embedded] = self.embedder.embed_images(profile, [picture.image])
-            self._blobs.put(row.revision, blobs.PREVIEW, previews.preview(picture.image))
-            self._blobs.put(row.revision, blobs.THUMBNAIL, previews.thumbnail(picture.image))
-            self._blobs.put(row.revision, blobs.masks(profile.name, profile.version), embedded.masks)
+            return (self._embed_again if row.reembedding else self._embed_new)(row, row.revision or "", profile)
         except UnreadableImage as error:
             return str(error)
         except Error:
@@ -60,18 +58,61 @@ class Processor:
         except Exception as error:
             _log.exception("Embedding %r failed", row.id)
             return f"Embedding it failed: {type(error).__name__}: {error}"
-        return Processed(picture.width, picture.height, embedded.layout, embedded.features, digest, picture.metadata)
 
-    def _picture(self, row: ImageRow) -> tuple[Picture | None, str]:
-        """A revision that is being reindexed has a preview, which serves when its file has gone."""
+    def _embed_new(self, row: ImageRow, revision: str, profile: Profile) -> Processed:
+        picture, digest = self._read(row, revision, must_match=bool(row.metadata or row.picture))
+        preview, size = previews.preview(picture.image), (picture.width, picture.height)
+        pixels, before = digest_of(preview + repr(size).encode()), self._blob(row.shown, blobs.PREVIEW)
+        same_pixels = pixels == row.pixels or (
+            before is not None and size == (row.width, row.height) and has_same_pixels(preview, before)
+        )
+        same_bytes = bool(digest) and digest == row.digest
+        is_same = row.picture is not None and (same_pixels or same_bytes)
+        is_edit = is_same or (before is not None and (_same_moment(row, picture) or looks_alike(preview, before)))
+        masks_kind, embedded = blobs.masks(profile.name, profile.version), None
+        if row.shown and same_pixels and same_bytes and row.location != originals.UPLOADED:
+            revision = row.shown
+        else:
+            if (masks := self._blob(row.shown, masks_kind) if same_pixels else None) is None:
+                [embedded] = self.embedder.embed_images(profile, [picture.image])
+                masks = embedded.masks
+            self._put_pictures(revision, picture, preview)
+            self._blobs.put(revision, masks_kind, masks)
+        return Processed(revision, embedded, *size, digest, pixels, picture.metadata, is_same, is_edit)
+
+    def _embed_again(self, row: ImageRow, revision: str, profile: Profile) -> Processed:
+        """A revision that was active before has a preview, which serves when its file has gone or changed."""
         try:
-            data = originals.read(self._blobs, self._s3, row.location, row.revision)
-            digest = "" if row.location == originals.UPLOADED else hashlib.sha256(data).hexdigest()[:32]
-            return None if digest and digest == row.digest else decode(data), digest
+            picture, _ = self._read(row, revision, must_match=True)
+            self._put_pictures(revision, picture, previews.preview(picture.image))
         except UnreadableImage:
-            with suppress(NotFound):
-                preview, known = decode(self._blobs.get(row.revision, blobs.PREVIEW)), metadata.from_bytes(row.metadata)
-                extracted = {name: known[name] for name in row.extracted.split()}
-                width, height = row.width or preview.width, row.height or preview.height
-                return replace(preview, width=width, height=height, metadata=extracted), ""
-            raise
+            if (preview := self._blob(revision, blobs.PREVIEW)) is None:
+                raise
+            picture = decode(preview)
+        [embedded] = self.embedder.embed_images(profile, [picture.image])
+        self._blobs.put(revision, blobs.masks(profile.name, profile.version), embedded.masks)
+        return Processed(revision, embedded, row.width, row.height, row.digest, row.pixels, {}, True, True)
+
+    def _read(self, row: ImageRow, revision: str, must_match: bool) -> tuple[Picture, str]:
+        """With `must_match`, a file that has changed since it was queued is refused: it may be another picture."""
+        data = originals.read(self._blobs, self._s3, row.location, revision)
+        if not originals.is_file(row.location):
+            return decode(data), row.next_digest or digest_of(data)
+        digest = digest_of(data)
+        if must_match and row.next_digest not in ("", digest):
+            raise UnreadableImage(f"{UNREAD}: it changed while it was queued. Add its folder again.")
+        return decode(data), digest
+
+    def _put_pictures(self, revision: str, picture: Picture, preview: bytes) -> None:
+        self._blobs.put(revision, blobs.PREVIEW, preview)
+        self._blobs.put(revision, blobs.THUMBNAIL, previews.thumbnail(picture.image))
+
+    def _blob(self, revision: str | None, kind: str) -> bytes | None:
+        with suppress(NotFound):
+            return self._blobs.get(revision, kind) if revision else None
+        return None
+
+
+def _same_moment(row: ImageRow, picture: Picture) -> bool:
+    taken = picture.metadata.get("taken")
+    return taken is not None and taken == image_metadata.tags_of(row._asdict()).get("taken")

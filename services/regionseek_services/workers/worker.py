@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
 
 from regionseek_core.catalog import collections, garbage, images, leases
 from regionseek_core.catalog.database import Database
@@ -13,12 +12,13 @@ from regionseek_core.catalog.writes import Edit
 from regionseek_core.errors import FailedPrecondition, NotFound, Unavailable
 from regionseek_core.storage.bus import COLLECTION_CHANGED, QUEUES, Bus
 from regionseek_services.runtime.collections import profile_of
+from regionseek_services.workers.activating import activate
 from regionseek_services.workers.processing import Outcome, Processor
+from regionseek_services.workers.turns import Turns
 
 _BATCH = 6
 _COMMIT_SECONDS = 0.5
 _IDLE_SECONDS = 1.0
-_BLOCKED_SECONDS = 5.0  # before a collection whose model is missing is tried again
 
 
 _Outcome = tuple[ImageRow, Outcome]
@@ -37,36 +37,21 @@ class Worker:
         self._catalog, self._bus, self._processor = catalog, bus, processor
         self._process, self._lease_seconds, self._stopping = process, lease_seconds, stopping
         self._queue = bus.listen(QUEUES, "ingestion")
-        self._blocked: dict[str, float] = {}
-        self._busy = True
-        self._next_look = 0.0
+        self._turns, self._busy = Turns(), True
 
     def step(self) -> None:
-        messages = self._queue.receive(_BATCH, 0 if self._busy else _IDLE_SECONDS)
-        keys = [int(message.body) for message in messages]
-        # The catalog shows what the queue has lost, even while the queue is never empty.
-        if not keys or time.monotonic() > self._next_look:
-            keys += self._unleased()
-        self._busy = bool(keys)
-        if keys and not self._stopping.is_set():
-            with self._catalog.write() as tx:
-                rows = leases.claim(tx, keys, self._process, self._lease_seconds)
-            self._work_on(rows)
-            self._queue.acknowledge(messages)
-
-    def _unleased(self) -> Sequence[int]:
-        now = time.monotonic()
-        self._next_look = now + _IDLE_SECONDS
-        self._blocked = {key: until for key, until in self._blocked.items() if until > now}
+        """Messages only end the wait. The work comes from the catalog, so a lost message delays nothing for long."""
+        self._queue.acknowledge(self._queue.receive(_BATCH, 0 if self._busy else _IDLE_SECONDS))
         with self._catalog.read() as db:
-            return leases.available(db, _BATCH, list(self._blocked))
-
-    def _work_on(self, rows: Sequence[ImageRow]) -> None:
-        held = {row.key for row in rows}
+            queue = self._turns.next(db)
+        self._busy = False
+        if queue is None or self._stopping.is_set():
+            return
+        with self._catalog.write() as tx:
+            rows = leases.claim(tx, queue, _BATCH, self._process, self._lease_seconds)
+        self._busy, held = True, {row.key for row in rows}
         try:
-            for collection, its_rows in groupby(rows, lambda row: row.collection):
-                if collection not in self._blocked:
-                    self._work_in(collection, list(its_rows), held)
+            self._work_in(queue.collection, rows, held)
         finally:
             if held:
                 with self._catalog.write() as tx:
@@ -79,7 +64,7 @@ class Worker:
             profile = profile_of(collection)
             self._processor.embedder.load(profile)
         except (NotFound, FailedPrecondition) as error:
-            self._blocked[key] = time.monotonic() + _BLOCKED_SECONDS
+            self._turns.block(key)
             self._report(key, str(error))
             return
         outcomes: list[_Outcome] = []
@@ -101,21 +86,22 @@ class Worker:
         if not outcomes:
             return
         done = {row.key for row, _ in outcomes}
-        with self._catalog.write() as tx:
-            unused = {row.revision for row, _ in outcomes}
+        with self._catalog.write(collection) as tx:
+            unused = {row.revision for row, _ in outcomes if row.revision}
             with suppress(NotFound):
                 edit = Edit(tx, collection)
-                now = images.by_ids(tx, collection, [row.id for row, _ in outcomes])
+                stored = images.by_ids(tx, collection, [row.id for row, _ in outcomes])
                 for row, outcome in outcomes:
-                    if (now[row.id].revision, now[row.id].state) != (row.revision, PENDING):
+                    now = stored[row.id]
+                    if (now.revision, now.state) != (row.revision, PENDING):
                         continue
-                    unused.discard(row.revision)
-                    if outcome is None:
-                        edit.keep(now[row.id])
+                    unused.discard(now.revision or "")
+                    if (now.shown, now.location) != (row.shown, row.location):  # it was read or compared in vain
+                        done.discard(row.key)
                     elif isinstance(outcome, str):
-                        edit.fail(now[row.id], outcome)
+                        edit.fail(now, outcome)
                     else:
-                        edit.show(now[row.id], *outcome)
+                        activate(edit, now, outcome)
                 edit.apply()
                 if edit.collection.problem:
                     collections.change(tx, collection, problem="")

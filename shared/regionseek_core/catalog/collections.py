@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, select, update
 
 from regionseek_core.catalog.database import chunks, upsert
 from regionseek_core.catalog.schema import collections
@@ -17,6 +17,7 @@ class CollectionRow(NamedTuple):
     """The schema says what each column means."""
 
     key: str
+    id: str
     name: str | None
     succeeds: str | None
     copied: int
@@ -43,7 +44,8 @@ _IN_USE = collections.c.name.is_not(None) | collections.c.succeeds.is_not(None)
 
 def create(tx: Connection, profile: str, version: str, *, name: str | None = None, succeeds: str | None = None) -> bool:
     """False if the name is taken, or the collection has a successor already."""
-    row = {"key": uuid.uuid4().hex, "name": name, "succeeds": succeeds, "profile": profile, "profile_version": version}
+    key = uuid.uuid4().hex
+    row = {"key": key, "id": key, "name": name, "succeeds": succeeds, "profile": profile, "profile_version": version}
     inserting = upsert(tx, collections).values(row).on_conflict_do_nothing().returning(collections.c.key)
     return tx.execute(inserting).first() is not None
 
@@ -79,6 +81,23 @@ def by_keys(db: Connection, keys: Sequence[str]) -> dict[str, CollectionRow]:
     return {row.key: row for rows in found for row in rows}
 
 
+def by_names(db: Connection, names: Sequence[str]) -> Sequence[CollectionRow]:
+    return _where(db, collections.c.name.in_(names))
+
+
+def successors(db: Connection) -> Sequence[CollectionRow]:
+    """Those that are being built. The range lets the index skip every other collection."""
+    return _where(db, collections.c.succeeds > "")
+
+
+def totals(db: Connection) -> dict[str, int]:
+    """The number of images in each state, over all collections in use."""
+    sums = (
+        func.coalesce(func.sum(column), 0).label(column.name) for column in collections.c["pending", "ready", "failed"]
+    )
+    return {state: int(total) for state, total in db.execute(select(*sums).where(_IN_USE)).one()._asdict().items()}
+
+
 def with_at_least(db: Connection, images: int) -> Sequence[CollectionRow]:
     """The collections in use that have this many ready images or more."""
     return _where(db, _IN_USE, collections.c.ready >= images)
@@ -95,11 +114,14 @@ def successor(db: Connection, key: str) -> CollectionRow | None:
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[CollectionRow]:
-    return [*map(CollectionRow._make, db.execute(_ROWS.where(*conditions).order_by(collections.c.name)))]
+    """Sorted by name here, since an ORDER BY would make the database walk the index of all names."""
+    return sorted(map(CollectionRow._make, db.execute(_ROWS.where(*conditions))), key=lambda row: row.name or "")
 
 
 def dropped(db: Connection) -> Sequence[str]:
-    return db.scalars(select(collections.c.key).where(~_IN_USE)).all()
+    return db.scalars(
+        select(collections.c.key).where(collections.c.name.is_(None), collections.c.succeeds.is_(None))
+    ).all()
 
 
 def change(tx: Connection, key: str, **values: Any) -> None:

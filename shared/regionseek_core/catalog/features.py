@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.database import chunks
-from regionseek_core.catalog.images import DELETED, in_state
+from regionseek_core.catalog.images import DELETED, FILTERED_METADATA, in_state
 from regionseek_core.catalog.schema import features, images
 from regionseek_core.filters import EVERYTHING, Filter
 
@@ -68,7 +68,7 @@ def embeddings(db: Connection, keys: Sequence[int]) -> dict[int, bytes]:
 def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> list[Changed]:
     """The feed that a shard follows: the present state of each image that has changed."""
     query = (
-        select(*images.c["key", "change", "metadata"], features.c.data)
+        select(*images.c["key", "change"], FILTERED_METADATA, features.c.data)
         .select_from(images.outerjoin(features, features.c.image == images.c.key))
         .where(images.c.collection == collection, images.c.change > after, images.c.slot % shards == shard)
         .where(images.c.shown.is_not(None) | in_state(DELETED))

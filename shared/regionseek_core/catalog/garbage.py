@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection, delete, insert, select, union
 
 from regionseek_core.catalog import collections, schema, sessions
-from regionseek_core.catalog.schema import AnyRow, garbage, images, snapshots
+from regionseek_core.catalog.schema import AnyRow, absences, garbage, images, snapshots
 from regionseek_core.storage.blobs import folder_of
 
 BATCH = 500
@@ -30,7 +30,7 @@ def unlist(tx: Connection, keys: Sequence[int]) -> None:
 
 
 def unreferenced(db: Connection, tokens: Collection[str]) -> set[str]:
-    columns = (images.c.revision, images.c.shown, snapshots.c.token)
+    columns = (images.c.revision, images.c.shown, absences.c.revision, absences.c.shown, snapshots.c.token)
     return set(tokens) - set(db.scalars(union(*(select(column).where(column.in_(tokens)) for column in columns))))
 
 
@@ -46,6 +46,11 @@ def erase_some(tx: Connection, collection: str) -> None:
         ):
             tx.execute(delete(column.table).where(column.in_([row.key for row in rows])))
         return
+    query = select(*absences.c["key", "revision", "shown"]).where(absences.c.collection == collection).limit(BATCH)
+    if rows := tx.execute(query).all():
+        add(tx, {token for row in rows for token in (row.revision, row.shown) if token})
+        tx.execute(delete(absences).where(absences.c.key.in_([row.key for row in rows])))
+        return
     add(tx, tx.scalars(select(snapshots.c.token).where(snapshots.c.collection == collection)).all())
     for table in (
         snapshots,
@@ -53,6 +58,7 @@ def erase_some(tx: Connection, collection: str) -> None:
         schema.negatives,
         schema.jobs,
         schema.sources,
+        schema.folders,
     ):
         tx.execute(delete(table).where(table.c.collection == collection))
     sessions.erase(tx, collection)

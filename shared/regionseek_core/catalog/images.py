@@ -1,19 +1,20 @@
 """Reading images' rows."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, literal_column, select, true
 
 from regionseek_core import v1
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import chunks
-from regionseek_core.catalog.schema import AnyRow, features, images
+from regionseek_core.catalog.schema import AnyRow, features, images, mentions
 from regionseek_core.errors import FailedPrecondition, NotFound
 from regionseek_core.filters import EVERYTHING, Filter
 from regionseek_core.limits import check_id
+from regionseek_core.text import normalised
 
 
 class ImageRow(NamedTuple):
@@ -23,28 +24,36 @@ class ImageRow(NamedTuple):
     collection: str
     id: str
     slot: int
-    state: str
     change: int
     version: int | None
+    state: str
     metadata: bytes
     extracted: str
+    sidecars: bytes
     origin: str
     fingerprint: str
+    lane: str
     revision: str | None
     location: str
+    next_digest: str
+    next_metadata: bytes | None
+    reembedding: bool
     error: str
-    accepted: int
-    accepted_at: float
-    bulk: bool
-    attempts: int
-    leased_until: float
-    lessee: str
     shown: str | None
     picture: str | None
     width: int
     height: int
     layout: bytes
     digest: str
+    pixels: str
+    tags: bytes | None
+    guarded: bytes | None
+    accepted: int
+    accepted_at: float
+    bulk: bool
+    attempts: int
+    leased_until: float
+    lessee: str
     data: bytes = b""  # its features, if they were asked for and it is searchable
 
     @property
@@ -57,20 +66,34 @@ class ImageRow(NamedTuple):
 
 
 COLUMNS = ImageRow._fields[:-1]
+CONTENT = COLUMNS[COLUMNS.index("state") : COLUMNS.index("guarded")]
+"""The columns that follow a picture when its file moves."""
 ROWS = select(*images.c[COLUMNS])
+FILTERED_METADATA = func.coalesce(images.c.guarded, images.c.metadata).label("metadata")
+"""What filters are evaluated on."""
 PENDING, READY, FAILED, DELETED = "pending", "ready", "failed", "deleted"
 STATES = {PENDING: v1.IMAGE_STATE_PENDING, READY: v1.IMAGE_STATE_READY, FAILED: v1.IMAGE_STATE_FAILED}
 UNREAD = "The file cannot be read"  # begins the error of an image whose bytes were out of reach
 
 _WITH_FEATURES = images.outerjoin(features, features.c.image == images.c.key)
-_NAMED = (images.c.collection == bindparam("collection"), images.c.id.in_(bindparam("ids", expanding=True)))
-_BY_IDS = ROWS.where(*_NAMED)
-_BY_IDS_WITH_FEATURES = ROWS.add_columns(func.coalesce(features.c.data, b"")).select_from(_WITH_FEATURES).where(*_NAMED)
+_ROWS_WITH_FEATURES = ROWS.add_columns(func.coalesce(features.c.data, b"")).select_from(_WITH_FEATURES)
+_LOOKUPS = {
+    (column, with_features): query.where(
+        images.c.collection == bindparam("collection"), images.c[column].in_(bindparam("ids", expanding=True))
+    )
+    for column in ("id", "composed_id")
+    for with_features, query in ((False, ROWS), (True, _ROWS_WITH_FEATURES))
+}
 
 
 def typed(rows: Iterable[AnyRow]) -> list[ImageRow]:
     """Convert the results of a query that starts from `ROWS`."""
     return [ImageRow(*row) for row in rows]
+
+
+def distinct(rows: Iterable[ImageRow]) -> list[ImageRow]:
+    """Each once, since two spellings of an id find the same row."""
+    return list({row.key: row for row in rows}.values())
 
 
 def slot_of(image_id: str) -> int:
@@ -85,12 +108,25 @@ def in_state(state: str) -> ColumnElement[bool]:
 def by_ids(
     db: Connection, collection: str, ids: Sequence[str], where: Filter = EVERYTHING, with_features: bool = False
 ) -> dict[str, ImageRow]:
-    """Those that pass the filter, deleted ones included."""
-    query = _BY_IDS_WITH_FEATURES if with_features else _BY_IDS
-    if where != EVERYTHING:
-        query = query.where(passing(collection, where, by_image=True))
-    found = (db.execute(query, {"collection": collection, "ids": some}) for some in chunks(ids))
-    return {row.id: row for rows in found for row in typed(rows)}
+    """Those that pass the filter, deleted ones included, by the id that was asked for.
+
+    An id is found in any Unicode normalisation, and its exact spelling comes first.
+    """
+
+    def look_up(column: str, values: Sequence[str]) -> list[ImageRow]:
+        query = _LOOKUPS[column, with_features]
+        if where != EVERYTHING:
+            query = query.where(passing(collection, where, by_image=True))
+        return [
+            row for some in chunks(values) for row in typed(db.execute(query, {"collection": collection, "ids": some}))
+        ]
+
+    found = {row.id: row for row in look_up("id", ids)}
+    if missing := {asked: normalised(asked) for asked in ids if asked not in found and not asked.isascii()}:
+        forms = list(missing.values())
+        respelled = {normalised(row.id): row for column in ("composed_id", "id") for row in look_up(column, forms)}
+        found |= {asked: respelled[form] for asked, form in missing.items() if form in respelled}
+    return found
 
 
 def existing(
@@ -130,11 +166,41 @@ def count(db: Connection, collection: CollectionRow, state: str, where: Filter) 
     return db.execute(select(func.count()).select_from(images).where(*chosen)).scalar_one()
 
 
+def within_reach(collection: str, where: Filter, id_prefix: str) -> ColumnElement[bool]:
+    """The rows that a writer may know of. A deleted image has no metadata, so its id decides."""
+    if where == EVERYTHING:
+        return true()
+    own_id = func.substr(images.c.id, 1, len(id_prefix)) == id_prefix
+    return (in_state(DELETED) & own_id) | (~in_state(DELETED) & passing(collection, where, by_image=True))
+
+
+def with_digests(
+    db: Connection, collection: str, origin: str, digests: Collection[str], where: Filter
+) -> list[ImageRow]:
+    """The images from a folder or bucket whose files have one of these digests."""
+    # The collection is compared here, or the database might read all of it instead of the index of digests.
+    query = ROWS.where(images.c.next_digest.in_(digests), images.c.origin == origin, ~in_state(DELETED))
+    found = typed(db.execute(query.where(passing(collection, where, by_image=True))))
+    return [row for row in found if row.collection == collection]
+
+
+def being_replaced(db: Connection, collection: str, where: Filter, after: int, limit: int) -> list[ImageRow]:
+    """The images whose next revision brings other metadata, in the order of their keys."""
+    query = ROWS.where(images.c.collection == collection, images.c.guarded.is_not(None), images.c.key > after)
+    query = query.where(passing(collection, where, by_image=True))
+    return typed(db.execute(query.order_by(images.c.key).limit(limit)))
+
+
+def is_judged(db: Connection, row: ImageRow) -> bool:
+    """Whether a session or the feedback log refers to the image's picture."""
+    return db.execute(select(mentions).where(mentions.c.picture == row.picture).limit(1)).first() is not None
+
+
 def fingerprints(
-    db: Connection, collection: str, origin: str, where: Filter, after: str, limit: int
+    db: Connection, collection: str, origin: str, reach: ColumnElement[bool], after: str, limit: int
 ) -> Sequence[AnyRow]:
-    chosen = (images.c.collection == collection, images.c.origin == origin, passing(collection, where, by_image=True))
-    query = select(*images.c["id", "fingerprint", "state", "error"]).where(*chosen, images.c.id > after)
+    chosen = (images.c.collection == collection, images.c.origin == origin, reach)
+    query = select(*images.c["id", "fingerprint", "state", "error", "next_digest"]).where(*chosen, images.c.id > after)
     return db.execute(query.order_by(images.c.id).limit(limit)).all()
 
 

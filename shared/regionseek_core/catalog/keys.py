@@ -6,6 +6,7 @@ import secrets
 from sqlalchemy import Connection, insert, select, update
 
 from regionseek_core import v1
+from regionseek_core.catalog import grants
 from regionseek_core.catalog.schema import keys
 from regionseek_core.errors import NotFound
 
@@ -18,7 +19,9 @@ def _digest(secret: str) -> str:
 def create(tx: Connection, key: v1.Key) -> None:
     """Store the key, and give it its id and secret."""
     key.id, secret = secrets.token_hex(6), "rs_" + secrets.token_urlsafe(32)
-    tx.execute(insert(keys), {"id": key.id, "digest": _digest(secret), "data": key.SerializeToString()})
+    row = {"id": key.id, "digest": _digest(secret), "data": key.SerializeToString(), "id_prefix": key.id_prefix}
+    tx.execute(insert(keys), row)
+    grants.create(tx, key)
     key.secret = secret
 
 
@@ -28,11 +31,19 @@ def with_secret(db: Connection, secret: str) -> v1.Key | None:
 
 
 def every(db: Connection) -> list[v1.Key]:
-    return [v1.Key.FromString(data) for data in db.scalars(select(keys.c.data).order_by(keys.c.id))]
+    found = [v1.Key.FromString(data) for data in db.scalars(select(keys.c.data).order_by(keys.c.id))]
+    lapsed = grants.all_lapsed(db)
+    for key in found:
+        key.lapsed_collections.extend(lapsed.get(key.id, ()))
+    return found
+
+
+def id_prefix(db: Connection, key_id: str) -> str:
+    return db.scalar(select(keys.c.id_prefix).where(keys.c.id == key_id)) or ""
 
 
 def any_exist(db: Connection) -> bool:
-    """Revoked ones count, so that revoking the last does not open the door."""
+    """Revoked ones count, so that revoking the last does not let everybody in."""
     return db.scalar(select(keys.c.id).limit(1)) is not None
 
 

@@ -1,33 +1,50 @@
-"""Pending images as a work list: who may describe which, and for how long."""
+"""Pending images as a work list: who may embed which, and for how long."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
+from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.images import PENDING, ROWS, ImageRow, in_state, typed
-from regionseek_core.catalog.schema import AnyRow, images
+from regionseek_core.catalog.schema import AnyRow, collections, images
+from regionseek_core.filters import EVERYTHING, Filter
 
 
-def available(db: Connection, limit: int, skipped: Collection[str]) -> Sequence[int]:
-    """Keys of unleased pending images outside the skipped collections, live adds first."""
-    query = select(images.c.key).where(in_state(PENDING), images.c.leased_until < time.time())
-    query = query.where(images.c.collection.not_in(skipped))
-    return db.scalars(query.order_by(images.c.bulk, images.c.accepted_at).limit(limit)).all()
+class Queue(NamedTuple):
+    """The live or the bulk images of one collection that one filtered key added, or that the others did."""
+
+    bulk: bool
+    collection: str
+    lane: str
 
 
-def claim(tx: Connection, keys: Sequence[int], lessee: str, seconds: float) -> Sequence[ImageRow]:
-    """Lease those that are still free, and count the attempt.
+def _unleased(*conditions: ColumnElement[bool]) -> tuple[ColumnElement[bool], ...]:
+    return in_state(PENDING), images.c.leased_until < time.time(), *conditions
+
+
+def next_queue(db: Connection, after: Queue) -> Queue | None:
+    """The next queue of the same kind that has an unleased image. Each step is one seek in the index."""
+    later_lanes = (images.c.collection == after.collection, images.c.lane > after.lane)
+    for later in (later_lanes, (images.c.collection > after.collection,)):
+        query = select(*images.c["bulk", "collection", "lane"]).where(*_unleased(images.c.bulk == after.bulk, *later))
+        if row := db.execute(query.order_by(images.c.collection, images.c.lane).limit(1)).first():
+            return Queue._make(row)
+    return None
+
+
+def claim(tx: Connection, queue: Queue, most: int, lessee: str, seconds: float) -> Sequence[ImageRow]:
+    """Lease the queue's oldest free images, and count the attempt.
 
     An image that was tried before is leased alone, so that one which kills its worker takes no others with it.
     """
-    now = time.time()
-    query = ROWS.where(images.c.key.in_(keys), in_state(PENDING), images.c.leased_until < now)
-    rows = typed(tx.execute(query.order_by(images.c.bulk, images.c.key).with_for_update(skip_locked=True)))
+    query = ROWS.where(*_unleased(*(images.c[name] == value for name, value in queue._asdict().items())))
+    rows = typed(tx.execute(query.order_by(images.c.accepted).limit(most).with_for_update(skip_locked=True)))
     rows = [row for row in rows if row.attempts][:1] or rows
     if rows:
         leasing = update(images).where(images.c.key.in_([row.key for row in rows]))
-        tx.execute(leasing.values(leased_until=now + seconds, lessee=lessee, attempts=images.c.attempts + 1))
+        tx.execute(leasing.values(leased_until=time.time() + seconds, lessee=lessee, attempts=images.c.attempts + 1))
     return rows
 
 
@@ -49,7 +66,28 @@ def expire(tx: Connection, lessee: str) -> None:
     tx.execute(update(images).where(in_state(PENDING), images.c.lessee == lessee).values(leased_until=0.0, lessee=""))
 
 
-def oldest(db: Connection, collection: str) -> AnyRow | None:
+def oldest(db: Connection, collection: str, where: Filter = EVERYTHING) -> AnyRow | None:
     """When the longest-waiting image was accepted, as a change number and as a time."""
     query = select(images.c.accepted, images.c.accepted_at).where(images.c.collection == collection, in_state(PENDING))
+    query = query.where(passing(collection, where, by_image=True))
     return db.execute(query.order_by(images.c.accepted).limit(1)).first()
+
+
+def oldest_of_all(db: Connection) -> float | None:
+    """When the longest-waiting image of any collection in use was accepted."""
+    first = select(images.c.accepted_at).where(images.c.collection == collections.c.key, in_state(PENDING))
+    first = first.order_by(images.c.accepted).limit(1)
+    in_use = collections.c.name.is_not(None) | collections.c.succeeds.is_not(None)
+    earliest = func.min(first.correlate(collections).scalar_subquery())
+    return db.scalar(select(earliest).select_from(collections).where(in_use, collections.c.pending > 0))
+
+
+def waiting(db: Connection, collection: str, lane: str) -> int:
+    """The number of pending images in a lane."""
+    chosen = (
+        in_state(PENDING),
+        images.c.bulk.in_([False, True]),
+        images.c.collection == collection,
+        images.c.lane == lane,
+    )
+    return db.execute(select(func.count()).select_from(images).where(*chosen)).scalar_one()

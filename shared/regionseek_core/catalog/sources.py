@@ -19,13 +19,14 @@ def save(tx: Connection, source: v1.Source) -> None:
     tx.execute(update(sources).filter_by(id=source.id).values(data=source.SerializeToString()))
 
 
-def every(db: Connection) -> list[tuple[str, v1.Source]]:
-    """Each with its collection's key."""
-    return [(row.collection, v1.Source.FromString(row.data)) for row in db.execute(select(sources).order_by("id"))]
+def every(db: Connection) -> dict[str, str]:
+    """The key of each source's collection, by the source's id."""
+    return {row.id: row.collection for row in db.execute(select(sources.c.id, sources.c.collection))}
 
 
 def of(db: Connection, collection: str) -> list[v1.Source]:
-    return [source for owner, source in every(db) if owner == collection]
+    query = select(sources.c.data).filter_by(collection=collection).order_by(sources.c.id)
+    return [v1.Source.FromString(data) for data in db.scalars(query)]
 
 
 def move(tx: Connection, collection: str, successor: str) -> None:

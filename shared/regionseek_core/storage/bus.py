@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 LIVE_IMAGES, BULK_IMAGES = "image-accepted.live", "image-accepted.bulk"
 COLLECTION_CHANGED, CODEBOOK_READY, SESSION_FINISHED = "collection-changed", "codebook-ready", "session-finished"
 QUEUES = (LIVE_IMAGES, BULK_IMAGES)
-"""Their messages are images' keys, and are kept until acknowledged. Events carry a collection's key."""
+"""Their messages wake workers, and are kept until acknowledged. Events carry a collection's key."""
 KEPT_EVENTS = 10_000
 
 

@@ -24,6 +24,7 @@ from .images_pb2 import Box as Box
 from .images_pb2 import Region as Region
 from .images_pb2 import Image as Image
 from .images_pb2 import NewImage as NewImage
+from .images_pb2 import Sidecars as Sidecars
 from .images_pb2 import AddImagesRequest as AddImagesRequest
 from .images_pb2 import WriteResult as WriteResult
 from .images_pb2 import AddImagesResponse as AddImagesResponse
@@ -75,6 +76,22 @@ from .collections_pb2 import JOB_STATE_STAGED as JOB_STATE_STAGED
 from .collections_pb2 import JOB_STATE_PUBLISHED as JOB_STATE_PUBLISHED
 from .collections_pb2 import JOB_STATE_REJECTED as JOB_STATE_REJECTED
 from .collections_pb2 import JOB_STATE_FAILED as JOB_STATE_FAILED
+from . import folders_pb2 as folders_pb2
+from .folders_pb2 import MatchFilesRequest as MatchFilesRequest
+from .folders_pb2 import MatchedFile as MatchedFile
+from .folders_pb2 import MatchFilesResponse as MatchFilesResponse
+from .folders_pb2 import ListFoldersRequest as ListFoldersRequest
+from .folders_pb2 import Folder as Folder
+from .folders_pb2 import ListFoldersResponse as ListFoldersResponse
+from .folders_pb2 import MoveFolderRequest as MoveFolderRequest
+from .folders_pb2 import FileMatch as FileMatch
+from .folders_pb2 import FILE_MATCH_UNSPECIFIED as FILE_MATCH_UNSPECIFIED
+from .folders_pb2 import FILE_MATCH_UNKNOWN as FILE_MATCH_UNKNOWN
+from .folders_pb2 import FILE_MATCH_UNCHANGED as FILE_MATCH_UNCHANGED
+from .folders_pb2 import FILE_MATCH_MOVED as FILE_MATCH_MOVED
+from .folders_pb2 import FILE_MATCH_STORED as FILE_MATCH_STORED
+from .folders_pb2 import FILE_MATCH_DELETED as FILE_MATCH_DELETED
+from .folders_pb2 import FILE_MATCH_REFUSED as FILE_MATCH_REFUSED
 from . import search_pb2 as search_pb2
 from .search_pb2 import SearchRequest as SearchRequest
 from .search_pb2 import Match as Match
@@ -136,6 +153,9 @@ class GatewayService(Protocol):
     def ListImages(self, request: ListImagesRequest, /) -> ListImagesResponse: ...
     def CountImages(self, request: CountImagesRequest, /) -> Count: ...
     def ListFingerprints(self, request: ListFingerprintsRequest, /) -> ListFingerprintsResponse: ...
+    def MatchFiles(self, request: MatchFilesRequest, /) -> MatchFilesResponse: ...
+    def ListFolders(self, request: ListFoldersRequest, /) -> ListFoldersResponse: ...
+    def MoveFolder(self, request: MoveFolderRequest, /) -> Empty: ...
     def UpdateMetadata(self, request: UpdateMetadataRequest, /) -> WriteResult: ...
     def DeleteImages(self, request: DeleteImagesRequest, /) -> Count: ...
     def RetryImages(self, request: RetryImagesRequest, /) -> Count: ...
@@ -160,6 +180,8 @@ class GatewayService(Protocol):
 
 class IngestionService(Protocol):
     def AddImages(self, request: AddImagesRequest, /) -> AddImagesResponse: ...
+    def MatchFiles(self, request: MatchFilesRequest, /) -> MatchFilesResponse: ...
+    def MoveFolder(self, request: MoveFolderRequest, /) -> Empty: ...
     def UpdateMetadata(self, request: UpdateMetadataRequest, /) -> WriteResult: ...
     def DeleteImages(self, request: DeleteImagesRequest, /) -> Count: ...
     def RetryImages(self, request: RetryImagesRequest, /) -> Count: ...

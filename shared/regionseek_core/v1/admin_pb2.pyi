@@ -20,7 +20,7 @@ ROLE_WRITE: Role
 ROLE_ADMIN: Role
 
 class Key(_message.Message):
-    __slots__ = ("id", "name", "role", "collections", "where", "revoked", "secret")
+    __slots__ = ("id", "name", "role", "collections", "where", "revoked", "secret", "id_prefix", "unlogged", "lapsed_collections")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,9 @@ class Key(_message.Message):
     WHERE_FIELD_NUMBER: _ClassVar[int]
     REVOKED_FIELD_NUMBER: _ClassVar[int]
     SECRET_FIELD_NUMBER: _ClassVar[int]
+    ID_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    UNLOGGED_FIELD_NUMBER: _ClassVar[int]
+    LAPSED_COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     role: Role
@@ -35,19 +38,26 @@ class Key(_message.Message):
     where: _struct_pb2.Struct
     revoked: bool
     secret: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revoked: _Optional[bool] = ..., secret: _Optional[str] = ...) -> None: ...
+    id_prefix: str
+    unlogged: bool
+    lapsed_collections: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revoked: _Optional[bool] = ..., secret: _Optional[str] = ..., id_prefix: _Optional[str] = ..., unlogged: _Optional[bool] = ..., lapsed_collections: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CreateKeyRequest(_message.Message):
-    __slots__ = ("name", "role", "collections", "where")
+    __slots__ = ("name", "role", "collections", "where", "id_prefix", "unlogged")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     WHERE_FIELD_NUMBER: _ClassVar[int]
+    ID_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    UNLOGGED_FIELD_NUMBER: _ClassVar[int]
     name: str
     role: Role
     collections: _containers.RepeatedScalarFieldContainer[str]
     where: _struct_pb2.Struct
-    def __init__(self, name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
+    id_prefix: str
+    unlogged: bool
+    def __init__(self, name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., id_prefix: _Optional[str] = ..., unlogged: _Optional[bool] = ...) -> None: ...
 
 class ListKeysResponse(_message.Message):
     __slots__ = ("keys",)

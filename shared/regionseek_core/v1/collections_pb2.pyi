@@ -26,18 +26,20 @@ JOB_STATE_REJECTED: JobState
 JOB_STATE_FAILED: JobState
 
 class Collection(_message.Message):
-    __slots__ = ("name", "profile", "profile_version", "methods", "reads_text")
+    __slots__ = ("name", "profile", "profile_version", "methods", "reads_text", "id")
     NAME_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     PROFILE_VERSION_FIELD_NUMBER: _ClassVar[int]
     METHODS_FIELD_NUMBER: _ClassVar[int]
     READS_TEXT_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
     name: str
     profile: str
     profile_version: str
     methods: _containers.RepeatedScalarFieldContainer[str]
     reads_text: bool
-    def __init__(self, name: _Optional[str] = ..., profile: _Optional[str] = ..., profile_version: _Optional[str] = ..., methods: _Optional[_Iterable[str]] = ..., reads_text: _Optional[bool] = ...) -> None: ...
+    id: str
+    def __init__(self, name: _Optional[str] = ..., profile: _Optional[str] = ..., profile_version: _Optional[str] = ..., methods: _Optional[_Iterable[str]] = ..., reads_text: _Optional[bool] = ..., id: _Optional[str] = ...) -> None: ...
 
 class CreateCollectionRequest(_message.Message):
     __slots__ = ("collection", "profile", "exist_ok")

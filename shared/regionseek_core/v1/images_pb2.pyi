@@ -88,52 +88,74 @@ class Image(_message.Message):
     def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., error: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., regions: _Optional[_Iterable[_Union[Region, _Mapping]]] = ..., version: _Optional[int] = ..., revision: _Optional[str] = ...) -> None: ...
 
 class NewImage(_message.Message):
-    __slots__ = ("id", "data", "path", "metadata", "version", "fingerprint")
+    __slots__ = ("id", "data", "path", "metadata", "version", "fingerprint", "replace", "digest", "sidecars", "maybe_unrelated")
     ID_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    SIDECARS_FIELD_NUMBER: _ClassVar[int]
+    MAYBE_UNRELATED_FIELD_NUMBER: _ClassVar[int]
     id: str
     data: bytes
     path: str
     metadata: _struct_pb2.Struct
     version: int
     fingerprint: str
-    def __init__(self, id: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., version: _Optional[int] = ..., fingerprint: _Optional[str] = ...) -> None: ...
+    replace: bool
+    digest: str
+    sidecars: Sidecars
+    maybe_unrelated: bool
+    def __init__(self, id: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., replace: _Optional[bool] = ..., digest: _Optional[str] = ..., sidecars: _Optional[_Union[Sidecars, _Mapping]] = ..., maybe_unrelated: _Optional[bool] = ...) -> None: ...
+
+class Sidecars(_message.Message):
+    __slots__ = ("overrides", "defaults")
+    OVERRIDES_FIELD_NUMBER: _ClassVar[int]
+    DEFAULTS_FIELD_NUMBER: _ClassVar[int]
+    overrides: _struct_pb2.Struct
+    defaults: _struct_pb2.Struct
+    def __init__(self, overrides: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., defaults: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class AddImagesRequest(_message.Message):
-    __slots__ = ("collection", "images", "bulk", "origin", "validate_only")
+    __slots__ = ("collection", "images", "bulk", "origin", "validate_only", "collection_id")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IMAGES_FIELD_NUMBER: _ClassVar[int]
     BULK_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     VALIDATE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_ID_FIELD_NUMBER: _ClassVar[int]
     collection: str
     images: _containers.RepeatedCompositeFieldContainer[NewImage]
     bulk: bool
     origin: str
     validate_only: bool
-    def __init__(self, collection: _Optional[str] = ..., images: _Optional[_Iterable[_Union[NewImage, _Mapping]]] = ..., bulk: _Optional[bool] = ..., origin: _Optional[str] = ..., validate_only: _Optional[bool] = ...) -> None: ...
+    collection_id: str
+    def __init__(self, collection: _Optional[str] = ..., images: _Optional[_Iterable[_Union[NewImage, _Mapping]]] = ..., bulk: _Optional[bool] = ..., origin: _Optional[str] = ..., validate_only: _Optional[bool] = ..., collection_id: _Optional[str] = ...) -> None: ...
 
 class WriteResult(_message.Message):
-    __slots__ = ("id", "outcome", "error", "error_kind")
+    __slots__ = ("id", "outcome", "error", "error_kind", "identical")
     ID_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     ERROR_KIND_FIELD_NUMBER: _ClassVar[int]
+    IDENTICAL_FIELD_NUMBER: _ClassVar[int]
     id: str
     outcome: Outcome
     error: str
     error_kind: str
-    def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., error: _Optional[str] = ..., error_kind: _Optional[str] = ...) -> None: ...
+    identical: bool
+    def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., error: _Optional[str] = ..., error_kind: _Optional[str] = ..., identical: _Optional[bool] = ...) -> None: ...
 
 class AddImagesResponse(_message.Message):
-    __slots__ = ("results",)
+    __slots__ = ("results", "collection_id")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_ID_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[WriteResult]
-    def __init__(self, results: _Optional[_Iterable[_Union[WriteResult, _Mapping]]] = ...) -> None: ...
+    collection_id: str
+    def __init__(self, results: _Optional[_Iterable[_Union[WriteResult, _Mapping]]] = ..., collection_id: _Optional[str] = ...) -> None: ...
 
 class GetImageRequest(_message.Message):
     __slots__ = ("collection", "id")
@@ -192,16 +214,18 @@ class ListFingerprintsRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., origin: _Optional[str] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class Fingerprint(_message.Message):
-    __slots__ = ("id", "fingerprint", "state", "unread")
+    __slots__ = ("id", "fingerprint", "state", "unread", "digest")
     ID_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     UNREAD_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
     id: str
     fingerprint: str
     state: ImageState
     unread: bool
-    def __init__(self, id: _Optional[str] = ..., fingerprint: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., unread: _Optional[bool] = ...) -> None: ...
+    digest: str
+    def __init__(self, id: _Optional[str] = ..., fingerprint: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., unread: _Optional[bool] = ..., digest: _Optional[str] = ...) -> None: ...
 
 class ListFingerprintsResponse(_message.Message):
     __slots__ = ("fingerprints", "next_page_token")

@@ -18,6 +18,7 @@ from regionseek_services.gateway.http.routes import PUT_IMAGE, Route
 
 JSON, FORM, BYTES = "application/json", "multipart/form-data", "application/octet-stream"
 REVISION = "revision"  # of a rendition; it only names the URL for caches
+_FOR_EACH_FILE = ("metadata", "replace")  # in a form of several files
 MAX_PLAIN_BYTES = 16 * 2**20  # of a request that holds no picture
 
 
@@ -51,14 +52,14 @@ def request_message(route: Route, request: Request, body: Body) -> Any:
         image = json_mapping.to_message(route.request, _fields(route.request, texts))
         image.data = body.files[0][2]
         return v1.AddImagesRequest(collection=request.path_params["collection"], images=[image])
-    for_each_file = [entry for entry in texts if entry[0] == "metadata" and route.rpc == "AddImages" and body.files]
+    for_each_file = [entry for entry in texts if entry[0] in _FOR_EACH_FILE and route.rpc == "AddImages" and body.files]
     given = _fields(route.request, [entry for entry in texts if entry not in for_each_file])
     fields = _together(route.request, _object(body.json), given, request.path_params)
     message = json_mapping.to_message(route.request, fields)
     if route.rpc == "AddImages":
         shared = json_mapping.to_message(PUT_IMAGE.request, _fields(PUT_IMAGE.request, for_each_file))
         for _, name, data in body.files:
-            message.images.add(id=name, data=data, metadata=shared.metadata)
+            message.images.add(id=name, data=data).MergeFrom(shared)
         return message
     for name, _, data in body.files:
         if name != route.picture_field or message.WhichOneof("query"):

@@ -1,8 +1,16 @@
 """The catalog's tables. A change to one needs a migration."""
 
 from regionseek_core.catalog.schema.columns import AnyRow, tables
-from regionseek_core.catalog.schema.image_tables import attributes, collections, features, images, sources
-from regionseek_core.catalog.schema.installation_tables import garbage, installation, keys, leader_leases
+from regionseek_core.catalog.schema.image_tables import (
+    absences,
+    attributes,
+    collections,
+    features,
+    folders,
+    images,
+    sources,
+)
+from regionseek_core.catalog.schema.installation_tables import garbage, grants, installation, keys, leader_leases
 from regionseek_core.catalog.schema.learning_tables import (
     codebooks,
     jobs,
@@ -15,11 +23,14 @@ from regionseek_core.catalog.schema.learning_tables import (
 
 __all__ = [
     "AnyRow",
+    "absences",
     "attributes",
     "codebooks",
     "collections",
     "features",
+    "folders",
     "garbage",
+    "grants",
     "images",
     "installation",
     "jobs",

@@ -1,6 +1,6 @@
 """What belongs to the installation as a whole."""
 
-from sqlalchemy import Column, Double, LargeBinary, Table, Text
+from sqlalchemy import Boolean, Column, Double, Index, LargeBinary, Table, Text
 
 from regionseek_core.catalog.schema.columns import Name, Serial, required, tables
 
@@ -13,6 +13,17 @@ keys = Table(
     Column("id", Name, primary_key=True),
     Column("digest", Name, nullable=False, unique=True),
     required("data", LargeBinary),  # a protobuf Key, without its secret
+    required("id_prefix", Name, ""),
+    Index("keys_by_id_prefix", "id_prefix"),
+)
+
+grants = Table(
+    "grants",  # the collections that a key is limited to
+    tables,
+    Column("key", Name, primary_key=True),
+    Column("name", Name, primary_key=True),
+    required("lapsed", Boolean, False),  # the collection was deleted
+    Index("grants_by_name", "name"),
 )
 
 garbage = Table(

@@ -58,17 +58,18 @@ async function showTroubles({ api, counts: [pending], refused }) {
 }
 
 /** An upload never replaces an image: it has a folder of its own, and a number if its name is taken. */
-async function freeId(api, name, claimed) {
+async function addUnderFreeId(api, file, claimed) {
   for (let copy = 1; ; copy++) {
-    const id = `uploads/${copy === 1 ? name : name.replace(/(\.[^.]*)?$/, ` (${copy})$1`)}`;
+    const id = `uploads/${copy === 1 ? file.name : file.name.replace(/(\.[^.]*)?$/, ` (${copy})$1`)}`;
     if (claimed.has(id)) continue;
     claimed.add(id);
-    const taken = await api
-      .get("/image", { id })
-      .catch((error) => (error.kind === "NotFound" ? null : Promise.reject(error)));
-    if (!taken) return id;
+    // Looking first saves sending the file in vain. Another visitor may still take the id meanwhile.
+    if (await api.get("/image", { id }).catch(unless("NotFound"))) continue;
+    if (await api.put("/image", { id, replace: false }, file).catch(unless("AlreadyExists"))) return;
   }
 }
+
+const unless = (kind) => (error) => (error.kind === kind ? null : Promise.reject(error));
 
 export async function upload(files) {
   const [mine, queue, claimed] = [watched, [...files], new Set()];
@@ -77,7 +78,7 @@ export async function upload(files) {
   async function sendUntilDone() {
     for (let file; (file = queue.shift()); mine.unsent--) {
       try {
-        await mine.api.put("/image", { id: await freeId(mine.api, file.name, claimed) }, file);
+        await addUnderFreeId(mine.api, file, claimed);
       } catch (error) {
         mine.refused.push({ id: file.name, error: error.message });
         complain(error);

@@ -1,0 +1,64 @@
+"""Who answers each public call. Type checking fails if a call of `GatewayService` is missing here."""
+
+from regionseek_core import v1
+from regionseek_services.gateway.admin_calls import AdminCalls
+from regionseek_services.gateway.collection_calls import CollectionCalls
+from regionseek_services.gateway.image_calls import ImageCalls
+from regionseek_services.gateway.reindex_calls import ReindexCalls
+from regionseek_services.gateway.streaming import Streaming
+from regionseek_services.gateway.waiting import Waiting
+
+
+class Routes:
+    def __init__(
+        self,
+        collections: CollectionCalls,
+        reindexing: ReindexCalls,
+        waiting: Waiting,
+        images: ImageCalls,
+        admin: AdminCalls,
+        streaming: Streaming,
+        ingestion: v1.IngestionService,
+        inference: v1.InferenceService,
+        clustering: v1.ClusteringService,
+        matching: v1.MatchingService,
+        prediction: v1.PredictionService,
+    ) -> None:
+        self.CreateCollection = collections.CreateCollection
+        self.GetCollection = collections.GetCollection
+        self.ListCollections = collections.ListCollections
+        self.DeleteCollection = collections.DeleteCollection
+        self.GetStatus = collections.GetStatus
+        self.ListFolders = collections.ListFolders
+        self.ReindexCollection = reindexing.ReindexCollection
+        self.Wait = waiting.Wait
+        self.GetImage = images.GetImage
+        self.ListImages = images.ListImages
+        self.CountImages = images.CountImages
+        self.ListFingerprints = images.ListFingerprints
+        self.GetRendition = images.GetRendition
+        self.CreateKey = admin.CreateKey
+        self.ListKeys = admin.ListKeys
+        self.RevokeKey = admin.RevokeKey
+        self.ListSources = admin.ListSources
+        self.DeleteSource = admin.DeleteSource
+        self.StreamImages = streaming.StreamImages
+        self.AddImages = ingestion.AddImages
+        self.MatchFiles = ingestion.MatchFiles
+        self.MoveFolder = ingestion.MoveFolder
+        self.UpdateMetadata = ingestion.UpdateMetadata
+        self.DeleteImages = ingestion.DeleteImages
+        self.RetryImages = ingestion.RetryImages
+        self.CreateSource = ingestion.CreateSource
+        self.DescribeImage = inference.DescribeImage
+        self.LearnCodebook = clustering.LearnCodebook
+        self.Search = matching.Search
+        self.SearchMany = matching.SearchMany
+        self.FindDuplicates = matching.FindDuplicates
+        self.StartSession = matching.StartSession
+        self.GetSession = matching.GetSession
+        self.GetSessionPicture = matching.GetSessionPicture
+        self.GiveFeedback = matching.GiveFeedback
+        self.UndoFeedback = matching.UndoFeedback
+        self.FinishSession = matching.FinishSession
+        self.ClearLog = prediction.ClearLog
