@@ -8,7 +8,9 @@ from alembic import op
 from regionseek_core.catalog import attributes
 
 _BATCH = 1_000
-_IMAGES_AFTER = sa.text("SELECT key, collection, metadata FROM images WHERE key > :key ORDER BY key LIMIT :batch")
+_IMAGES_AFTER = sa.text(
+    "SELECT key, collection, coalesce(guarded, metadata) FROM images WHERE key > :key ORDER BY key LIMIT :batch"
+)
 
 
 def upgrade() -> None:
