@@ -1,7 +1,7 @@
 """Users' metadata: its checks, its protobuf form, and the attributes that filters see."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from itertools import count
 from numbers import Integral, Real
@@ -84,12 +84,6 @@ def _values_of(field: str, value: object) -> Iterator[tuple[str, Any]]:
     yield field, value
     if isinstance(value, dict):
         yield from flattened(value, field + ".")
-
-
-def without(metadata: Metadata, names: Iterable[str]) -> Metadata:
-    """The metadata less these fields, however their names' accents are encoded."""
-    dropped = set(map(normalised, names))
-    return {name: value for name, value in metadata.items() if normalised(name) not in dropped}
 
 
 def to_struct(values: Mapping[str, Any] | None) -> Struct:
