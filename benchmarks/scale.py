@@ -3,7 +3,7 @@
     python benchmarks/scale.py voc.tar logos.tar corel1k.tar corel5k.tar [--sizes 10000 100000 1000000]
 
 The images are made from the archives' (see made_images.py). The queries are 100 real photos that were held out, and
-then added to the collection. A million images need 20 GB of disk with `dinov2`, and several times that with `hybrid`.
+then added to the collection. A million images need 20 GB of disk with `dinov2`, and over 70 GB with `hybrid`.
 Memory is read from /proc, so this needs Linux.
 """
 

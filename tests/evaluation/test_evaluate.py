@@ -93,7 +93,7 @@ def test_rounds_may_outlast_the_collection(testbed, folder):
 def test_each_profile_runs_the_named_methods_that_it_has_or_else_its_own():
     names = [system.name for system in systems_of(["classic-drm", "classic-irurf"], ["srm", "drm", "srm"])]
     assert names == ["classic-drm/srm", "classic-drm/drm", "classic-irurf/irurf"]
-    assert systems_of([], []) == [System("dinov2", "adaptive")]
+    assert systems_of([], []) == [System("hybrid", "adaptive")]
 
 
 def test_the_command_reads_a_csv_and_writes_a_table_json_and_plots(tmp_path, capsys):
@@ -118,7 +118,7 @@ def test_the_command_reads_a_csv_and_writes_a_table_json_and_plots(tmp_path, cap
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        (["--method", "irurf"], "does not work with the profile 'dinov2'"),
+        (["--method", "irurf"], "does not work with the profile 'hybrid'"),
         (["--profile", "classic"], "Choose one of"),
         (["--page", "0"], "page must be from 1"),
         (["--depth", "50", "-k", "60"], "k must be from 1 to 50"),
