@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, delete, insert, select, union
 
-from regionseek_core.catalog import collections, schema, sessions
+from regionseek_core.catalog import collections, events, schema, sessions
 from regionseek_core.catalog.schema import AnyRow, absences, garbage, images, snapshots
 from regionseek_core.storage.blobs import folder_of
 
@@ -36,6 +36,8 @@ def unreferenced(db: Connection, tokens: Collection[str]) -> set[str]:
 
 def erase_some(tx: Connection, collection: str) -> None:
     """Remove a batch of a dropped collection's images, or with none left, everything else of it."""
+    if events.erase_some(tx, collection):
+        return
     query = select(*images.c["key", "revision", "shown"]).where(images.c.collection == collection).limit(BATCH)
     if rows := tx.execute(query).all():
         add(tx, {token for row in rows for token in (row.revision, row.shown) if token})

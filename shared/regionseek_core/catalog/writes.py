@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from regionseek_core.catalog import absences, attributes, collections, garbage, image_metadata, traces
+from regionseek_core.catalog import absences, attributes, collections, events, garbage, image_metadata, traces
 from regionseek_core.catalog.absences import OVERWRITTEN, TAKEN_DOWN, VANISHED, Absence
+from regionseek_core.catalog.image_events import event_of
 from regionseek_core.catalog.images import COLUMNS, CONTENT, DELETED, FAILED, PENDING, READY, ImageRow, slot_of
 from regionseek_core.catalog.schema import features, images
 from regionseek_core.text import normalised
@@ -134,8 +135,9 @@ class Edit:
             keys = {new["id"]: new["key"] for _, new in self._changes}
             tx.execute(insert(features), [{"image": keys[name], "data": data} for name, data in self._features.items()])
         gone = {old.picture for old, _ in changed} - {new["picture"] for _, new in changed} - self._kept_pictures
-        if self.collection.name and gone - {None}:  # a successor only mirrors what its predecessor has reported
+        if self.collection.name:  # a successor only mirrors what its predecessor has reported
             traces.note_gone(tx, [picture for picture in gone if picture])
+            events.record(tx, self.collection, [event for change in self._changes if (event := event_of(*change))])
         unused = ({old.revision, old.shown} - {new["revision"], new["shown"]} for old, new in changed)
         garbage.add(tx, [token for tokens in unused for token in tokens if token])
         collections.change(tx, collection, **self._counters)

@@ -76,6 +76,14 @@ from .collections_pb2 import JOB_STATE_STAGED as JOB_STATE_STAGED
 from .collections_pb2 import JOB_STATE_PUBLISHED as JOB_STATE_PUBLISHED
 from .collections_pb2 import JOB_STATE_REJECTED as JOB_STATE_REJECTED
 from .collections_pb2 import JOB_STATE_FAILED as JOB_STATE_FAILED
+from . import events_pb2 as events_pb2
+from .events_pb2 import Event as Event
+from .events_pb2 import ListEventsRequest as ListEventsRequest
+from .events_pb2 import EventPage as EventPage
+from .events_pb2 import CreateWebhookRequest as CreateWebhookRequest
+from .events_pb2 import Webhook as Webhook
+from .events_pb2 import ListWebhooksResponse as ListWebhooksResponse
+from .events_pb2 import DeleteWebhookRequest as DeleteWebhookRequest
 from . import folders_pb2 as folders_pb2
 from .folders_pb2 import MatchFilesRequest as MatchFilesRequest
 from .folders_pb2 import MatchedFile as MatchedFile

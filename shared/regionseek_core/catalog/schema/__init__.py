@@ -1,6 +1,7 @@
 """The catalog's tables. A change to one needs a migration."""
 
 from regionseek_core.catalog.schema.columns import AnyRow, tables
+from regionseek_core.catalog.schema.event_tables import events, feeds, webhooks
 from regionseek_core.catalog.schema.image_tables import (
     absences,
     attributes,
@@ -27,7 +28,9 @@ __all__ = [
     "attributes",
     "codebooks",
     "collections",
+    "events",
     "features",
+    "feeds",
     "folders",
     "garbage",
     "grants",
@@ -43,4 +46,5 @@ __all__ = [
     "snapshots",
     "sources",
     "tables",
+    "webhooks",
 ]
