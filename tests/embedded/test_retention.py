@@ -116,3 +116,24 @@ def test_removing_many_blobs_does_not_read_a_folder_for_each(home, monkeypatch):
     Sweeper(storage.catalog, storage.blobs, Settings()).sweep()
     assert ([path.stem for path in blobs(home)], rows(home, "SELECT 1 FROM garbage")) == ([kept], [])
     assert len(read) <= 256
+
+
+def test_a_vanished_files_image_is_kept_for_thirty_days_and_then_leaves_nothing(home, opened, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for seed in range(2):
+        (folder / f"{seed}.png").write_bytes(picture(seed))
+    photos = opened(purge_seconds=1)
+    photos.add_folder(folder)
+    photos.wait(timeout=60)
+    photos.update_metadata("0.png", {"caption": "mine"})
+    photos.start_session(picture()).feedback(relevant=["0.png"])
+    (folder / "0.png").unlink()
+    photos.add_folder(folder, prune=True)
+    photos = opened(purge_seconds=1)  # closing sweeps
+    assert (rows(home, "SELECT round((expires_at - since) / 86400) FROM absences"), len(blobs(home))) == ([(30,)], 6)
+    with closing(sqlite3.connect(home / "catalog.sqlite3")) as db, db:
+        db.execute("UPDATE absences SET expires_at = since")
+    eventually(lambda: len(blobs(home)) == 3 and not rows(home, "SELECT 1 FROM mentions UNION SELECT 1 FROM absences"))
+    (folder / "0.png").write_bytes(picture(0))
+    photos.add_folder(folder)
+    assert photos.get("0.png").metadata == {}

@@ -4,17 +4,20 @@ python -m tests.faults.run [OPERATIONS [FAULTS [SEED [PROFILE]]]]
 """
 
 import json
+import random
 import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import regionseek
 from deploy.local.cluster import Cluster
 from deploy.local.servers import temporary_servers
 from tests.faults.faults import Faults
-from tests.faults.model import Driver
+from tests.faults.folder_model import FolderDriver
+from tests.faults.model import Driver, Insisting
 
 SETTINGS = {
     "EXACT_BELOW": "0",
@@ -31,9 +34,17 @@ def run(servers, folder, operations, fault_count, seed, profile):
     variables = servers.installation(f"faults{seed}") | {
         f"REGIONSEEK_{name}": value for name, value in (SETTINGS | {"PROFILES": profile}).items()
     }
-    with Cluster(folder, variables, shards=2) as cluster, regionseek.connect(cluster.address, timeout=20) as store:
+    with Cluster(folder, variables, shards=2) as cluster, ExitStack() as closing:
+
+        def connect(key=None):
+            return closing.enter_context(regionseek.connect(cluster.address, key, timeout=20))
+
+        store, insist, chance = connect(connect().create_key("admin").secret), Insisting(), random.Random(seed)
         photos, began = store.create_collection("photos", profile), time.monotonic()
-        driver, faults = Driver(photos, seed, _IDS), Faults(servers, cluster, photos, seed)
+        tenant = connect(store.create_key("write", where={"group": 0}).secret).get_collection("photos")
+        driver, faults = Driver(store, photos, tenant, insist, seed, _IDS), Faults(servers, cluster, photos, seed)
+        files = FolderDriver(store.create_collection("files", profile), folder / "files", insist, seed)
+        weights = driver.weights | files.weights
         for _ in range(_WARM_UP):
             driver.add()
         driver.verify()
@@ -53,7 +64,9 @@ def run(servers, folder, operations, fault_count, seed, profile):
                 while done < operations or not harming.done():
                     if done % max(1, operations // fault_count) == 0:
                         due.release()
-                    driver.step()
+                    step = chance.choices(list(weights), list(weights.values()))[0] if driver.images else driver.add
+                    step()
+                    insist.counts[step.__name__] += 1
                     done += 1
                     if done > operations:
                         time.sleep(0.02)
@@ -62,18 +75,19 @@ def run(servers, folder, operations, fault_count, seed, profile):
                 due.release(fault_count)
             harming.result()
         driver.verify()
+        files.verify()
         return {
             "operations": done,
-            "by_kind": dict(driver.counts),
+            "by_kind": dict(insist.counts),
             "faults": dict(Counter(plan)),
-            "codebook_version": driver.insist(photos.status).codebook_version,
-            "longest_outage_seconds": round(driver.longest_outage, 1),
+            "codebook_version": insist(photos.status).codebook_version,
+            "longest_outage_seconds": round(insist.longest_outage, 1),
             "seconds": round(time.monotonic() - began),
         }
 
 
 if __name__ == "__main__":
-    *numbers, chosen = [*sys.argv[1:], *[10_000, 104, 1, "dinov2"][len(sys.argv) - 1 :]]
+    *numbers, chosen = [*sys.argv[1:], *[10_000, 104, 1, "hybrid"][len(sys.argv) - 1 :]]
     with temporary_servers() as running:
         print(f"Logs are in {running.folder}", file=sys.stderr)
         print(json.dumps(run(running, running.folder, *map(int, numbers), chosen)))
