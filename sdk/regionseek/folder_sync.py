@@ -41,7 +41,9 @@ class FolderSync:
         self._place = {"collection": collection.name, "collection_id": collection.id, "origin": str(origin)}
         self._metadata = arguments.message(v1.NewImage, metadata=metadata).metadata
         self._found = scan(self._root, exclude)
-        self._is_new = not self._recognise_folder()
+        listing = stub.ListFolders(v1.ListFoldersRequest(collection=collection.name))
+        origins = [each.origin for each in listing.folders]
+        self._is_first, self._is_new = not origins, not self._recognise_folder(origins)
         known = {each.id.removeprefix(self._prefix): each for page in self._pages(str(origin)) for each in page}
         self._compared = Comparison(self._found, known, self._prefix, again)
         self._report = self._compared.report
@@ -61,10 +63,8 @@ class FolderSync:
         self._report.unchanged.sort()
         return self._report
 
-    def _recognise_folder(self) -> bool:
+    def _recognise_folder(self, origins: list[str]) -> bool:
         """Whether the collection has had this folder before, at this path or at one that it has left."""
-        listing = self._stub.ListFolders(v1.ListFoldersRequest(collection=self._place["collection"]))
-        origins = [each.origin for each in listing.folders]
         if self._place["origin"] in origins:
             return True
         for origin in origins:
@@ -105,7 +105,7 @@ class FolderSync:
                 progress(done := done + 1, len(compared.changed))
 
         yield from self._settle_moves(list(described(sorted(involved), hashed=True)), absent, prune)
-        if self._is_new and not involved:  # nothing is stored that its files could match
+        if self._is_first and not involved:  # nothing is stored that its files could match
             yield from described(others, hashed=False)
             return
         for start in range(0, len(others), _BATCH):

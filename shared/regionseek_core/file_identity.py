@@ -33,6 +33,10 @@ def base_name(image_id: str) -> str:
     return image_id.rpartition("/")[2]
 
 
+def is_folder(origin: str) -> bool:
+    return bool(origin) and not origin.startswith("s3://")
+
+
 class FolderOrigin(NamedTuple):
     root: str
     prefix: str

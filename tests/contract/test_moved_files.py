@@ -189,6 +189,26 @@ def test_a_moved_folder_is_recognised(photos, folder, tmp_path, how):
     assert (report.added, report.failed, captions(photos)) == ([], {}, before)
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["old folder first", "new folder first"])
+def test_a_file_can_move_to_another_folder_of_the_collection(photos, folder, session, tmp_path, order):
+    photos.delete("trip/d.png")
+    (folder / "trip").rename(tmp_path / "other")
+    for place, prefix in [(folder, ""), (tmp_path / "other", "other/")][::order]:
+        sync(photos, place, prefix=prefix, prune=True)
+    assert captions(photos) == {"a.png": 0, "b.png": 1, "other/c.png": 2}
+    assert session.judgements == {"other/c.png": True, "a.png": False}
+
+
+def test_the_same_picture_in_an_unrelated_folder_inherits_nothing(photos, folder, tmp_path):
+    photos.delete("b.png")
+    (folder / "a.png").unlink()
+    sync(photos, folder, prune=True)
+    for seed in range(2):
+        write(tmp_path / f"other/{seed}.png", picture(seed))
+    sync(photos, tmp_path / "other", prefix="other/")
+    assert [photos.get(f"other/{seed}.png").metadata for seed in range(2)] == [{}, {}]
+
+
 def test_a_copy_of_a_folder_that_is_still_there_is_another_folder(photos, folder, tmp_path):
     assert sync(photos, shutil.copytree(folder, tmp_path / "backup")).failed.keys() == set(NAMES)
 

@@ -1,4 +1,4 @@
-"""Random renames, swaps, absences and takedowns in a folder, through which each picture keeps what was added by hand."""
+"""Random renames, swaps, absences and takedowns in a folder, through which each picture keeps its metadata."""
 
 import random
 import shutil

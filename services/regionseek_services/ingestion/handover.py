@@ -12,11 +12,11 @@ from regionseek_core.catalog.writes import Columns, Edit, content_of
 from regionseek_services.ingestion.writer import Writer
 
 
-def hand_over(tx: Connection, collection: str, origin: str, vanished: Sequence[Absence], writer: Writer) -> None:
+def hand_over(tx: Connection, collection: str, vanished: Sequence[Absence], writer: Writer) -> None:
     """Give each vanished image's metadata and judgements to a copy of its file that has none of its own."""
     copies = defaultdict(list)
     digests = {each.digest for each in vanished} - {""}
-    for row in images.with_digests(tx, collection, origin, digests, writer.scope) if digests else ():
+    for row in images.with_digests(tx, collection, digests, writer.scope) if digests else ():
         copies[row.next_digest, row.lane].append(row)
     if not copies:
         return
@@ -24,7 +24,7 @@ def hand_over(tx: Connection, collection: str, origin: str, vanished: Sequence[A
     for absence in vanished:
         candidates = copies[absence.digest, absence.content["lane"]]
         own = image_metadata.own(absence.content["metadata"], absence.content["extracted"])
-        if heir := next((row for row in reversed(candidates) if _adds_nothing(row, absence, own)), None):
+        if heir := next((row for row in reversed(candidates) if _can_inherit(row, absence, own)), None):
             candidates.remove(heir)
             values = image_metadata.combined(own, image_metadata.tags_of(content_of(heir)), heir.sidecars)
             edit.amend(heir, **values, **_exchange_pictures(edit, absence, heir))
@@ -32,11 +32,14 @@ def hand_over(tx: Connection, collection: str, origin: str, vanished: Sequence[A
 
 
 def _is_copy(row: ImageRow, absence: Absence) -> bool:
-    """A file that arrived as a copy shares its original's blobs."""
-    return row.shown is not None and row.shown == absence.content["shown"]
+    """A file that arrived as a copy shares its original's blobs, unless it arrived in another folder."""
+    is_copy = row.shown == absence.content["shown"] or row.origin != absence.content["origin"]
+    return is_copy and row.shown is not None and absence.content["shown"] is not None
 
 
-def _adds_nothing(row: ImageRow, absence: Absence, own: Columns) -> bool:
+def _can_inherit(row: ImageRow, absence: Absence, own: Columns) -> bool:
+    if not absence.may_be(row.origin, row.fingerprint):
+        return False
     if _is_copy(row, absence) and row.change == row.accepted:  # untouched since it arrived
         return True
     its_own = image_metadata.own(row.metadata, row.extracted)

@@ -30,18 +30,24 @@ _HASHED: tuple[_Clue, ...] = (
     lambda file: (file.digest, file.name),
     lambda file: file.digest,
 )
+_FROM_ANOTHER_FOLDER: tuple[_Clue, ...] = (lambda file: (file.digest, file.stamp),)
 # An image has no digest if it left before it was first read, or if it was deleted under format 1.
 _UNHASHED: tuple[_Clue, ...] = (lambda file: (file.stamp, file.name), lambda file: file.stamp)
 _UNHASHED_AND_DELETED: tuple[_Clue, ...] = (lambda file: (file.stamp.size, file.name),)
 
 
-def pair(files: Sequence[Arrival], absent: Sequence[Absence]) -> dict[str, Absence]:
+def pair(files: Sequence[Arrival], origin: str, absent: Sequence[Absence]) -> dict[str, Absence]:
     """By the file's id. Each absent image goes to at most one file, and the time is linear in their numbers."""
     described = {file.id: _File.of(file.digest, file.id, file.image.fingerprint) for file in files}
     pairs: dict[str, Absence] = {}
-    unhashed = [each for each in absent if not each.digest]
+    own = [each for each in absent if each.content["origin"] == origin]
+    unhashed = [each for each in own if not each.digest]
+    foreign = [
+        each for each in absent if each.content["origin"] != origin and each.may_be(origin, each.content["fingerprint"])
+    ]
     for clues, candidates in (
-        (_HASHED, [each for each in absent if each.digest]),
+        (_HASHED, [each for each in own if each.digest]),
+        (_FROM_ANOTHER_FOLDER, foreign),
         (_UNHASHED, unhashed),
         (_UNHASHED_AND_DELETED, [each for each in unhashed if each.reason == TAKEN_DOWN]),
     ):

@@ -16,7 +16,7 @@ from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import DELETED, FAILED, READY, ImageRow
 from regionseek_core.catalog.writes import Edit
 from regionseek_core.errors import Error, InvalidArgument
-from regionseek_core.file_identity import Stamp
+from regionseek_core.file_identity import Stamp, is_folder
 from regionseek_core.storage.blobs import Blobs
 from regionseek_core.storage.bus import COLLECTION_CHANGED, Bus
 from regionseek_core.text import normalised
@@ -98,9 +98,9 @@ class _Matching:
         changed = self._free_ids(files)
         absent = self._absent(changed)
         staying = self._still_in_place(absent, changed)
-        pairs = pair(changed, [each for each in absent if each.key not in staying])
-        self._place(changed, pairs, {each.digest: each for each in absent if each.reason == TAKEN_DOWN})
-        hand_over(self._tx, self._collection, self._origin, list(self._vanished.values()), self._writer)
+        pairs = pair(changed, self._origin, [each for each in absent if each.key not in staying])
+        self._place(changed, pairs, self._takedowns(changed, absent))
+        hand_over(self._tx, self._collection, list(self._vanished.values()), self._writer)
 
     def outcome(self, file: Arrival) -> v1.MatchedFile:
         if file.error:
@@ -110,7 +110,7 @@ class _Matching:
     def _free_ids(self, files: list[Arrival]) -> list[Arrival]:
         """Settle the files that were only touched, take out the images that have left, and return the other files."""
         edit, changed = Edit(self._tx, self._collection), []
-        if not self._origin.startswith("s3://"):
+        if is_folder(self._origin):
             folders.remember(self._tx, self._collection, self._origin, self._writer.id_prefix)
         rows, hidden = self._rows([*(file.id for file in files), *(each.id for each in self._request.left)])
         leaving = {
@@ -146,7 +146,7 @@ class _Matching:
         if not files:
             return []
         sizes = {Stamp.of(file.image.fingerprint).size for file in files}
-        found = absences.of_files(self._tx, self._collection, self._origin, {file.digest for file in files}, sizes)
+        found = absences.of_files(self._tx, self._collection, {file.digest for file in files}, sizes)
         found = [each for each in found if each.reason != OVERWRITTEN and self._writer.reaches(each)]
         if not self._request.restore_deleted:
             return sorted(found, key=lambda each: each.reason == TAKEN_DOWN)
@@ -172,18 +172,25 @@ class _Matching:
             if (row := rows.get(each.id)) and row.fingerprint == each.content["fingerprint"]
         }
 
+    def _takedowns(self, files: list[Arrival], absent: list[Absence]) -> dict[str, Absence]:
+        """By the file's id: a takedown of its content."""
+        deleted = {(each.digest, each.content["origin"]): each for each in absent if each.reason == TAKEN_DOWN}
+        origins = {origin for _, origin in deleted}
+        return {
+            file.id: each
+            for file in files
+            for origin in origins
+            if (each := deleted.get((file.digest, origin)))
+            and each.applies_to(file.id)
+            and each.may_be(self._origin, file.image.fingerprint)
+        }
+
     def _place(self, files: list[Arrival], pairs: dict[str, Absence], takedowns: dict[str, Absence]) -> None:
         digests = {file.digest for file in files if file.id not in pairs}
-        stored = images.with_digests(self._tx, self._collection, self._origin, digests, self._writer.scope)
-        ready = {row.next_digest: row.id for row in stored if row.state == READY}
+        stored = images.with_digests(self._tx, self._collection, digests, self._writer.scope)
+        ready = {row.next_digest: row.id for row in stored if row.state == READY and row.origin == self._origin}
         sources = images.by_ids(self._tx, self._collection, list(ready.values()), with_features=True)
-        known = [
-            file
-            for file in files
-            if file.id in pairs
-            or file.digest in ready
-            or (file.digest in takedowns and takedowns[file.digest].applies_to(file.id))
-        ]
+        known = [file for file in files if file.id in pairs or file.digest in ready or file.id in takedowns]
         rows, _ = self._rows([file.id for file in files])
         # A pending image has no picture that a file from another drive could be compared with.
         unrelated = [
@@ -207,7 +214,7 @@ class _Matching:
                 placer.copy(file, old, sources[ready[file.digest]])
                 self._note(file, v1.FILE_MATCH_STORED)
             else:
-                placer.keep_deleted(file, old, absence or takedowns[file.digest], has_moved=absence is not None)
+                placer.keep_deleted(file, old, absence or takedowns[file.id], has_moved=absence is not None)
                 self._note(file, v1.FILE_MATCH_DELETED)
         absences.remove(self._tx, returning, for_good=False)
         self.queued = edit.apply()

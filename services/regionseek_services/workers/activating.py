@@ -49,8 +49,9 @@ def _earlier_life(edit: Edit, row: ImageRow, done: Processed) -> Absence | None:
     """An absent image with the same pixels, which its bytes did not reveal: its tags may have been edited meanwhile."""
     if not edit.has_absences:
         return None
-    place = (edit.tx, edit.collection.key, row.origin)
-    found = absences.with_pixels(*place, done.pixels) + absences.of_files(*place, [done.digest], [])
+    found = absences.with_pixels(edit.tx, edit.collection.key, row.origin, done.pixels)
+    same_bytes = absences.of_files(edit.tx, edit.collection.key, [done.digest], [])
+    found += [each for each in same_bytes if each.may_be(row.origin, row.fingerprint)]
     found = [each for each in found if each.applies_to(row.id) and each.id.startswith(row.lane)]
     returning = (
         each

@@ -1,4 +1,7 @@
-"""Fair queueing: a worker serves the collections that have pending images in turn, a small batch each."""
+"""Fair queueing: a worker serves the collections that have pending images in turn, a small batch each.
+
+Within a collection, filtered keys take turns in the same way.
+"""
 
 import time
 
@@ -13,7 +16,8 @@ _BLOCKED_SECONDS = 5.0
 
 class Turns:
     def __init__(self) -> None:
-        self._last = {bulk: Queue(bulk, "", "") for bulk in (False, True)}
+        self._last = {False: "", True: ""}  # the collection that was served last, for live and for bulk images
+        self._lanes: dict[tuple[bool, str], Queue] = {}  # the queue of each collection that was served last
         self._live_turns = 0
         self._blocked: dict[str, float] = {}  # until when
 
@@ -22,18 +26,21 @@ class Turns:
         now = time.monotonic()
         self._blocked = {key: until for key, until in self._blocked.items() if until > now}
         for bulk in (True, False) if self._live_turns >= _LIVE_TURNS else (False, True):
-            if queue := self._after(db, self._last[bulk]) or self._after(db, Queue(bulk, "", "")):
-                self._last[bulk] = queue
+            if queue := self._after(db, bulk, self._last[bulk]) or self._after(db, bulk, ""):
+                if last := self._lanes.get((bulk, queue.collection)):
+                    queue = leases.next_lane(db, last) or queue
+                self._last[bulk], self._lanes[bulk, queue.collection] = queue.collection, queue
                 self._live_turns = 0 if bulk else self._live_turns + 1
                 return queue
+        self._lanes.clear()
         return None
 
     def block(self, collection: str) -> None:
         """Pass over a collection for a while, as when its model is missing."""
         self._blocked[collection] = time.monotonic() + _BLOCKED_SECONDS
 
-    def _after(self, db: Connection, last: Queue) -> Queue | None:
-        queue = leases.next_queue(db, last)
+    def _after(self, db: Connection, bulk: bool, collection: str) -> Queue | None:
+        queue = leases.next_collection(db, bulk, collection)
         while queue and queue.collection in self._blocked:
-            queue = leases.next_queue(db, queue)
+            queue = leases.next_collection(db, bulk, queue.collection)
         return queue

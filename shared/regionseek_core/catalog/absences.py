@@ -12,7 +12,7 @@ from regionseek_core.catalog import garbage, traces
 from regionseek_core.catalog.database import chunks
 from regionseek_core.catalog.images import CONTENT
 from regionseek_core.catalog.schema import absences
-from regionseek_core.file_identity import Stamp
+from regionseek_core.file_identity import Stamp, is_folder
 from regionseek_core.text import normalised
 
 VANISHED = "vanished"  # its file left; all of it is kept
@@ -32,6 +32,17 @@ class Absence(NamedTuple):
     @property
     def digest(self) -> str:
         return str(self.content["next_digest"])
+
+    def may_be(self, origin: str, fingerprint: str) -> bool:
+        """Whether a file with its content can be this image's file.
+
+        In another folder, that takes the modification time too, which a move keeps. Another tenant's folder or bucket
+        may hold the same picture by chance.
+        """
+        own_origin, own_stamp = self.content["origin"], Stamp.of(self.content["fingerprint"])
+        return bool(
+            origin == own_origin or (is_folder(origin) and is_folder(own_origin) and own_stamp == Stamp.of(fingerprint))
+        )
 
     def applies_to(self, image_id: str) -> bool:
         """What a filtered key left behind has no effect outside that key's ids."""
@@ -63,13 +74,11 @@ def any_exist(db: Connection, collection: str) -> bool:
     return db.scalar(select(absences.c.key).where(absences.c.collection == collection).limit(1)) is not None
 
 
-def of_files(
-    db: Connection, collection: str, origin: str, digests: Collection[str], sizes: Collection[int]
-) -> list[Absence]:
+def of_files(db: Connection, collection: str, digests: Collection[str], sizes: Collection[int]) -> list[Absence]:
     """Those with one of the digests, and those with one of the sizes whose digest was never known."""
-    place = (absences.c.collection == collection, absences.c.origin == origin)
-    unhashed = _where(db, *place, absences.c.next_digest == "", absences.c.size.in_(sizes))
-    return _where(db, *place, absences.c.next_digest.in_(set(digests) - {""})) + unhashed
+    here = absences.c.collection == collection
+    unhashed = _where(db, here, absences.c.next_digest == "", absences.c.size.in_(sizes))
+    return _where(db, here, absences.c.next_digest.in_(set(digests) - {""})) + unhashed
 
 
 def with_pixels(db: Connection, collection: str, origin: str, pixels: str) -> list[Absence]:

@@ -119,8 +119,9 @@ def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[CollectionR
 
 
 def dropped(db: Connection) -> Sequence[str]:
+    """The condition is spelled as in its partial index."""
     return db.scalars(
-        select(collections.c.key).where(collections.c.name.is_(None), collections.c.succeeds.is_(None))
+        select(collections.c.key).where(func.coalesce(collections.c.name, collections.c.succeeds).is_(None))
     ).all()
 
 

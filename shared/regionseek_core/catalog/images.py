@@ -174,14 +174,10 @@ def within_reach(collection: str, where: Filter, id_prefix: str) -> ColumnElemen
     return (in_state(DELETED) & own_id) | (~in_state(DELETED) & passing(collection, where, by_image=True))
 
 
-def with_digests(
-    db: Connection, collection: str, origin: str, digests: Collection[str], where: Filter
-) -> list[ImageRow]:
-    """The images from a folder or bucket whose files have one of these digests."""
-    # The collection is compared here, or the database might read all of it instead of the index of digests.
-    query = ROWS.where(images.c.next_digest.in_(digests), images.c.origin == origin, ~in_state(DELETED))
-    found = typed(db.execute(query.where(passing(collection, where, by_image=True))))
-    return [row for row in found if row.collection == collection]
+def with_digests(db: Connection, collection: str, digests: Collection[str], where: Filter) -> list[ImageRow]:
+    """The images whose files have one of these digests."""
+    query = ROWS.where(images.c.collection == collection, images.c.next_digest.in_(digests), ~in_state(DELETED))
+    return typed(db.execute(query.where(passing(collection, where, by_image=True))))
 
 
 def being_replaced(db: Connection, collection: str, where: Filter, after: int, limit: int) -> list[ImageRow]:

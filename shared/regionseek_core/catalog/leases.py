@@ -24,14 +24,21 @@ def _unleased(*conditions: ColumnElement[bool]) -> tuple[ColumnElement[bool], ..
     return in_state(PENDING), images.c.leased_until < time.time(), *conditions
 
 
-def next_queue(db: Connection, after: Queue) -> Queue | None:
-    """The next queue of the same kind that has an unleased image. Each step is one seek in the index."""
-    later_lanes = (images.c.collection == after.collection, images.c.lane > after.lane)
-    for later in (later_lanes, (images.c.collection > after.collection,)):
-        query = select(*images.c["bulk", "collection", "lane"]).where(*_unleased(images.c.bulk == after.bulk, *later))
-        if row := db.execute(query.order_by(images.c.collection, images.c.lane).limit(1)).first():
-            return Queue._make(row)
-    return None
+def next_collection(db: Connection, bulk: bool, after: str) -> Queue | None:
+    """The first queue of the next collection that has an unleased image. It takes one seek in the index."""
+    return _first_queue(db, images.c.bulk == bulk, images.c.collection > after)
+
+
+def next_lane(db: Connection, after: Queue) -> Queue | None:
+    return _first_queue(
+        db, images.c.bulk == after.bulk, images.c.collection == after.collection, images.c.lane > after.lane
+    )
+
+
+def _first_queue(db: Connection, *conditions: ColumnElement[bool]) -> Queue | None:
+    query = select(*images.c["bulk", "collection", "lane"]).where(*_unleased(*conditions))
+    row = db.execute(query.order_by(images.c.collection, images.c.lane).limit(1)).first()
+    return None if row is None else Queue._make(row)
 
 
 def claim(tx: Connection, queue: Queue, most: int, lessee: str, seconds: float) -> Sequence[ImageRow]:

@@ -56,7 +56,7 @@ def _change_collections() -> None:
     op.add_column("collections", _required("id", Name, ""))
     op.execute("UPDATE collections SET id = key")
     op.create_index("collections_by_size", "collections", ["ready"])
-    op.create_index("collections_dropped", "collections", ["key"], **_partial("name IS NULL AND succeeds IS NULL"))
+    op.create_index("collections_dropped", "collections", ["key"], **_partial("coalesce(name, succeeds) IS NULL"))
     op.create_index("sources_by_collection", "sources", ["collection"])
 
 
@@ -75,7 +75,7 @@ def _change_images() -> None:
         "WHERE state = 'pending' AND collection IN (SELECT key FROM collections WHERE succeeds IS NOT NULL)"
     )
     op.create_index("images_by_picture", "images", ["picture"])
-    op.create_index("images_by_digest", "images", ["next_digest"])
+    op.create_index("images_by_digest", "images", ["collection", "next_digest"])
     op.create_index(
         "images_by_composed_id", "images", ["collection", "composed_id"], **_partial("composed_id IS NOT NULL")
     )

@@ -28,7 +28,7 @@ collections = Table(
     required("turnover", BigInteger, 0),  # pictures added, replaced or deleted since then
     required("log_version", BigInteger, 0),
     Index("collections_by_size", "ready"),
-    Index("collections_dropped", "key", **partial("name IS NULL AND succeeds IS NULL")),
+    Index("collections_dropped", "key", **partial("coalesce(name, succeeds) IS NULL")),
 )
 
 
@@ -87,7 +87,7 @@ images = Table(
     Index("images_by_revision", "revision"),
     Index("images_by_shown", "shown"),
     Index("images_by_picture", "picture"),
-    Index("images_by_digest", "next_digest"),
+    Index("images_by_digest", "collection", "next_digest"),
     Index("images_guarded", "collection", "key", **partial("guarded IS NOT NULL")),
     Index("images_queued", "bulk", "collection", "lane", "accepted", **partial("state = 'pending'")),
     Index("images_pending", "collection", "accepted", **partial("state = 'pending'")),
