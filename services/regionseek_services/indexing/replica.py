@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.snapshots import Snapshot
 from regionseek_core.errors import NotFound, Unavailable
-from regionseek_core.index.column import Columns
-from regionseek_core.index.shard import BULK, Change, Shard
+from regionseek_core.index.column import Column, Columns
+from regionseek_core.index.shard import BULK, Change, Shard, is_bulk
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.storage.blobs import Blobs, new_token
 from regionseek_core.storage.mapped_column import MappedColumn
@@ -24,7 +25,7 @@ from regionseek_services.indexing.shared_lock import SharedLock
 from regionseek_services.runtime.codebooks import Codebooks
 from regionseek_services.runtime.collections import profile_of
 
-_PAGE = 2_000
+_PAGE = 1_000
 _LEAST_DEAD_ROWS = 1_000
 _log = logging.getLogger(__name__)
 
@@ -60,7 +61,8 @@ class Replica:
         self._built_at, self._retractions = time.time(), collection.retractions
         self._profile = profile = profile_of(collection)
         saved = (snapshot and self._restore(snapshot, options.scratch)) or {BULK: MappedColumn(options.scratch)}
-        self._shard = Shard(profile, codebooks.get(key, profile, codebook), saved, options.effort)
+        mapped = partial(MappedColumn, options.scratch)
+        self._shard = Shard(profile, codebooks.get(key, profile, codebook), saved, options.effort, mapped)
         self.catch_up(collection.change)
 
     @property
@@ -112,8 +114,11 @@ class Replica:
         self.saved_change = change
 
     def _restore(self, snapshot: Snapshot, scratch: Path) -> Columns | None:
+        def new_column(name: str) -> Column:
+            return MappedColumn(scratch) if is_bulk(name) else Column()
+
         try:
-            saved = snapshot_parts.read(self._blobs, snapshot.token, snapshot.checksums, {BULK: MappedColumn(scratch)})
+            saved = snapshot_parts.read(self._blobs, snapshot.token, snapshot.checksums, new_column)
         except (snapshot_parts.DamagedSnapshot, NotFound, Unavailable) as error:
             _log.warning("Rebuilding from the catalog, because the snapshot is unusable: %s", error)
             return None

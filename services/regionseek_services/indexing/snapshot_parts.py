@@ -1,7 +1,7 @@
 """A snapshot's arrays as a run of checksummed blobs, each of which holds some rows of some of them."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from regionseek_core import wire
 from regionseek_core.features import Arrays
@@ -24,14 +24,17 @@ def write(blobs: Blobs, token: str, arrays: Arrays) -> str:
     return " ".join(checksums)
 
 
-def read(blobs: Blobs, token: str, checksums: str, columns: Columns) -> Columns:
-    """Fill these columns, and new ones for the other arrays."""
+def read(blobs: Blobs, token: str, checksums: str, new_column: Callable[[str], Column]) -> Columns:
+    """`new_column` gives an empty column for the array of that name."""
+    columns: Columns = {}
     for number, checksum in enumerate(checksums.split()):
         part = blobs.get(token, f"{number}.{SNAPSHOT}")
         if zlib.crc32(part) != int(checksum):  # FAISS would load a file with a flipped bit
             raise DamagedSnapshot("its checksum is wrong")
         for name, rows in wire.loads(part).items():
-            columns.setdefault(name, Column()).extend(rows)
+            if name not in columns:
+                columns[name] = new_column(name)
+            columns[name].extend(rows)
     return columns
 
 

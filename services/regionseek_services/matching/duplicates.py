@@ -2,10 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterator
 from functools import lru_cache
-from io import BytesIO
-
-from PIL import Image
+from typing import NamedTuple
 
 from regionseek_core import limits, v1, wire
 from regionseek_core.catalog import collections, features, images
@@ -16,13 +15,20 @@ from regionseek_core.codebook.projection import Projection
 from regionseek_core.duplicate_groups import DuplicateGroups
 from regionseek_core.errors import NotFound
 from regionseek_core.features import Features
-from regionseek_core.imaging.copies import MOST_DIFFERENCE, Sketch, difference
+from regionseek_core.index.lookalikes import plan_as_given, plan_by_votes
+from regionseek_core.index.ranking import Ranking
+from regionseek_core.keypoints.extraction import Keypoints, extract
+from regionseek_core.keypoints.matching import match
+from regionseek_core.keypoints.sketches import Sketch, sketch
+from regionseek_core.keypoints.stored import KEYPOINTS, keypoints_of
 from regionseek_core.methods.method import Context, Retrieval
 from regionseek_core.methods.query import Part, Query, Source
 from regionseek_core.methods.registry import METHODS
 from regionseek_core.rpc import call
 from regionseek_core.storage.blobs import THUMBNAIL, Blobs
+from regionseek_core.verification.copies import are_duplicates, may_be_duplicates, resembles
 from regionseek_services.matching.parsing import unsuitable
+from regionseek_services.matching.pictures import stored_picture
 from regionseek_services.runtime.codebooks import Codebooks
 from regionseek_services.runtime.collections import profile_of
 from regionseek_services.runtime.paging import last_id, page_token
@@ -32,9 +38,15 @@ from regionseek_services.runtime.shards import Shards
 
 _DEFAULT_PAGE = 200
 _PAGE_SECONDS = 5.0
-_NEIGHBOURS = (8, 32, 128)  # the next number is tried while most of the neighbours are copies
-_LEAST_GLOBAL_COSINE = 0.6  # of stored vectors, which no codebook changes; less alike, pixels are not worth reading
-_KEPT_SKETCHES = 128
+_NEIGHBOURS = (8, 32, 128)  # the next number is tried while many of the neighbours are copies
+_CLOSE_COSINE = 0.8  # of stored global embeddings; a pair this alike is worth extracting keypoints for
+_KEPT = 512  # images' sketches and keypoints, where the profile stores none
+
+
+class _Image(NamedTuple):
+    row: ImageRow
+    features: Features
+    keypoints: Keypoints | None
 
 
 class DuplicateFinder:
@@ -76,52 +88,68 @@ class _Sweep:
         self._catalog, self._blobs, self._shards = catalog, blobs, shards
         self._collection, self._profile, self._projection = collection, profile_of(collection), projection
         self._restriction, self._filter = Restriction([where]), bound(where)
-        self._sketch = lru_cache(_KEPT_SKETCHES)(self._read_sketch)
+        self._unequal: set[frozenset[str]] = set()
+        self._read_sketch = lru_cache(_KEPT)(self._thumbnail_sketch)
+        self._read_keypoints = lru_cache(_KEPT)(self._preview_keypoints)
         self.groups = DuplicateGroups()
 
     def examine(self, image_id: str) -> None:
         """An image that has just been deleted, or has left the filter, is passed over."""
-        with self._catalog.read() as db:
-            row = images.by_ids(db, self._collection.key, [image_id], self._filter, with_features=True).get(image_id)
-        if not row or not row.data:
-            return
-        own = wire.load_features(self._profile, row.data)
-        plan = METHODS["global"].plan(Query([Part(Source.PICTURE, self._projection.project(own))]), Context())
-        seen = {row.key}
-        for count in _NEIGHBOURS:
-            [ranking] = self._shards.rank(self._collection, [Retrieval(plan, count + 1)], self._restriction)
-            keys = [key for key in ranking.keys.tolist() if key not in seen]
-            seen.update(keys)
-            copies = sum(self._link(row, own, other) for other in self._rows(keys))
-            if 2 * copies <= len(keys):
-                return
+        for own in self._images([image_id]):
+            query = Query([Part(Source.PICTURE, self._projection.project(own.features))])
+            plans = [METHODS["global"].plan(query, Context())]
+            if own.keypoints is not None:  # which also find a copy that is turned, and so looks like something else
+                plans.append(plan_by_votes(plan_as_given(query.parts), own.keypoints))
+            seen = {own.row.key}
+            for count in _NEIGHBOURS:
+                retrievals = [Retrieval(plan, count + 1) for plan in plans]
+                found = Ranking.joined(self._shards.rank(self._collection, retrievals, self._restriction))
+                keys = sorted(set(found.keys.tolist()) - seen)
+                seen.update(keys)
+                with self._catalog.read() as db:
+                    ids = [card.id for card in features.cards(db, keys).values()]
+                if 2 * len(plans) * sum(self._link(own, other) for other in self._images(ids)) <= len(keys):
+                    break
 
-    def _rows(self, keys: list[int]) -> list[ImageRow]:
+    def _images(self, ids: list[str]) -> Iterator[_Image]:
         with self._catalog.read() as db:
-            ids = [card.id for card in features.cards(db, keys).values()]
-            found = images.by_ids(db, self._collection.key, ids, self._filter, with_features=True)
-        return [row for row in found.values() if row.data]
+            rows = images.by_ids(db, self._collection.key, ids, self._filter, with_features=True).values()
+        for row in (row for row in rows if row.data):
+            embedding = wire.load_embedding(self._profile, row.data)
+            arrays = embedding.fields.get(KEYPOINTS)
+            yield _Image(row, self._profile.features(embedding), keypoints_of(arrays) if arrays else None)
 
-    def _link(self, row: ImageRow, own: Features, other: ImageRow) -> bool:
-        if self.groups.together(row.id, other.id):
+    def _link(self, own: _Image, other: _Image) -> bool:
+        rows = own.row, other.row
+        if self.groups.together(own.row.id, other.row.id):
             return True
-        if (
-            own.global_embedding
-            @ wire.load_features(self._profile, other.data).global_embedding
-            / len(self._profile.shapes)
-            < _LEAST_GLOBAL_COSINE
-        ):
+        if (pair := frozenset(row.active_revision for row in rows)) in self._unequal:
             return False
-        first, second = self._sketch(row.shown), self._sketch(other.shown)
-        if not first or not second or difference(first, second) > MOST_DIFFERENCE:
+        try:
+            copies = self._are_duplicates(own, other)
+        except NotFound:  # replaced or deleted since its row was read
+            copies = False
+        if not copies:
+            self._unequal.add(pair)
             return False
-        self.groups.join(
-            v1.Duplicate(id=each.id, width=each.width, height=each.height, revision=each.shown) for each in (row, other)
-        )
+        self.groups.join(v1.Duplicate(id=r.id, width=r.width, height=r.height, revision=r.active_revision) for r in rows)
         return True
 
-    def _read_sketch(self, revision: str) -> Sketch | None:
-        try:
-            return Sketch(Image.open(BytesIO(self._blobs.get(revision, THUMBNAIL)), formats=["JPEG"]))
-        except NotFound:  # replaced or deleted since its row was read
-            return None
+    def _are_duplicates(self, own: _Image, other: _Image) -> bool:
+        revisions, first, second = (own.row.active_revision, other.row.active_revision), own.keypoints, other.keypoints
+        if first is None or second is None:
+            cosine = own.features.global_embedding @ other.features.global_embedding / len(self._profile.shapes)
+            if cosine < _CLOSE_COSINE and not resembles(*map(self._read_sketch, revisions)):
+                return False
+            first, second = map(self._read_keypoints, revisions)
+        found = match(first, second)
+        if not may_be_duplicates(first.sketch, second.sketch, found):
+            return False
+        one, another = (stored_picture(self._blobs, revision) for revision in revisions)
+        return are_duplicates(one, another, found)
+
+    def _thumbnail_sketch(self, revision: str) -> Sketch:
+        return sketch(stored_picture(self._blobs, revision, THUMBNAIL))
+
+    def _preview_keypoints(self, revision: str) -> Keypoints:
+        return extract(stored_picture(self._blobs, revision))

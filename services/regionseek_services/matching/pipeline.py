@@ -11,7 +11,7 @@ from regionseek_core import v1
 from regionseek_core.catalog import collections
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Unavailable
-from regionseek_core.index.ranking import Ranking
+from regionseek_core.index.ranking import NOTHING, Ranking
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.matching import calibrating, embedding, fetching, parsing, planning, retrieving, verifying
 from regionseek_services.matching.embedding import EmbeddedSearch
@@ -64,10 +64,15 @@ class Pipeline:
         raise Unavailable("The best images kept changing during the search. Try again.")
 
     def _rank(self, search: PlannedSearch, depth: int) -> Ranking:
-        candidates = retrieving.retrieve(self._shards, search, depth)
-        fused = retrieving.fuse(candidates)
-        verified = verifying.verify(self._catalog, self._blobs, search, fused)
-        return calibrating.calibrate(search, verified).between(0, depth)
+        ahead = NOTHING
+        for widening in retrieving.WIDENINGS:
+            candidates = retrieving.retrieve(self._shards, search, depth, widening)
+            fused = retrieving.fuse(candidates)
+            verified = verifying.verify(self._catalog, self._blobs, search, fused, ahead)
+            if not verified.crowded or verified.ahead.size >= depth or verified.ahead.size == ahead.size:
+                break
+            ahead = verified.ahead
+        return calibrating.calibrate(self._shards, search, verified).between(0, depth)
 
     def _grouped(self, search: PlannedSearch, page: Page) -> Found:
         """Each pass ranks only images that could still join the page, so one huge group costs no more than another."""

@@ -1,10 +1,87 @@
-"""The sixth stage: look closely at the best candidates, and put the very same thing first."""
+"""The sixth stage: look closely at the proposed candidates, and pick out those that hold the very same thing."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from regionseek_core import wire
+from regionseek_core.catalog import features
 from regionseek_core.catalog.database import Database
-from regionseek_core.index.ranking import Ranking
+from regionseek_core.features import Embedding
+from regionseek_core.index.ranking import NOTHING, Ranking
+from regionseek_core.keypoints.extraction import extract
 from regionseek_core.storage.blobs import Blobs
+from regionseek_core.verification.evidence import Candidates, Evidence
+from regionseek_core.verification.identity import Verdict, judge
+from regionseek_core.verification.promotion import SURE, of_all, promoted
+from regionseek_services.matching.pictures import Pictures
 from regionseek_services.matching.planning import PlannedSearch
+from regionseek_services.matching.retrieving import Fused, things_of
+
+_PLAUSIBLE = 0.1  # with keypoints, the confidence that puts a candidate ahead of its kind
+_NEAREST = 3  # candidates that go ahead whatever their confidence
+_CROWDED = 0.5  # the share of candidates that are sure, from which more of them may lie beyond
 
 
-def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Ranking) -> Ranking:
-    return fused
+class Verified(NamedTuple):
+    by_plan: Ranking
+    ahead: Ranking = NOTHING  # those that go first, in order, with their confidences
+    examined: Ranking = NOTHING  # every candidate, with its confidence
+    crowded: bool = False
+
+
+def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused, earlier: Ranking) -> Verified:
+    """`earlier` went ahead in a narrower round, and keeps its place."""
+    by_plan, (proposed, embeddings) = fused.by_plan, _with_embeddings(catalog, search, fused.proposed)
+    if not proposed.size:
+        return Verified(by_plan, earlier)
+    things, pictures = things_of(search), Pictures(catalog, blobs, search.parsed, proposed.keys.tolist())
+    if search.parsed.request.copies and things[0].keypoints is None and (picture := pictures.of_query):
+        things = [thing._replace(keypoints=extract(picture, pictures.box(thing))) for thing in things]
+        candidates = Candidates(embeddings, [extract(pictures.of_candidate(n)) for n in range(proposed.size)])
+    else:
+        candidates = Candidates(embeddings)
+    evidence = [candidates.evidence(thing) for thing in things]
+    verdicts = [pictures.checked(thing, each, judge(each)) for thing, each in zip(things, evidence, strict=True)]
+    verdict = of_all(verdicts)
+    examined = _annotated(proposed, evidence, verdicts, verdict, search.parsed.request.copies)
+    crowded = bool((verdict.confidences >= SURE).mean() >= _CROWDED)
+    if not _may_reorder(search):
+        return Verified(by_plan, NOTHING, examined)
+    least = _PLAUSIBLE if evidence[0].matches else SURE
+    order, confidences = promoted(verdict, proposed.keys, least, _NEAREST if len(things) == 1 else 0)
+    ahead = examined.take(order)._replace(confidences=np.minimum(confidences, earlier.confidences.min(initial=1)))
+    if earlier.size:
+        ahead = Ranking.joined([earlier, ahead.take(np.flatnonzero(~np.isin(ahead.keys, earlier.keys)))])
+    return Verified(by_plan, ahead, examined, crowded)
+
+
+def _may_reorder(search: PlannedSearch) -> bool:
+    """A method that was asked for by name keeps its own order, and so does a query that also shuns something."""
+    request, profile, method = search.parsed.request, search.parsed.profile, search.parsed.method
+    plain = method.name == profile.methods[0] or bool(request.min_confidence)
+    return request.copies or (plain and all(part.wanted for part in search.query.parts))
+
+
+def _with_embeddings(catalog: Database, search: PlannedSearch, proposed: Ranking) -> tuple[Ranking, list[Embedding]]:
+    """Less those that have just been deleted."""
+    if not (keys := proposed.keys.tolist()):
+        return proposed, []
+    with catalog.read() as db:
+        stored = features.embeddings(db, keys)
+    if len(stored) < len(keys):
+        proposed = proposed.take([position for position, key in enumerate(keys) if key in stored])
+    return proposed, [wire.load_embedding(search.parsed.profile, stored[key]) for key in keys if key in stored]
+
+
+def _annotated(
+    proposed: Ranking, evidence: Sequence[Evidence], verdicts: Sequence[Verdict], verdict: Verdict, copies: bool
+) -> Ranking:
+    """With confidences, and the boxes that geometry gives. Each image has one match for each thing."""
+    boxes = proposed.boxes.reshape(proposed.size, len(verdicts), 4).copy()
+    for part, (each, own) in enumerate(zip(evidence, verdicts, strict=True)):
+        for position in np.flatnonzero(own.located & (own.confidences >= SURE)).tolist():
+            boxes[position, part] = each.matches[position].box
+    verified = verdict.same_picture if copies else verdict.located & (verdict.confidences >= SURE)
+    return proposed._replace(confidences=verdict.confidences, verified=verified, boxes=boxes.reshape(-1, 4))

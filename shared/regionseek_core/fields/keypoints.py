@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 from PIL.Image import Image
 
-from regionseek_core.features import Arrays, grouped, within
+from regionseek_core.features import Arrays, grouped
 from regionseek_core.fields.field import Field, Pooler, Segmentation
-from regionseek_core.keypoints.extraction import Keypoints, extract
+from regionseek_core.keypoints.extraction import extract
+from regionseek_core.keypoints.stored import KEYPOINTS
 from regionseek_core.models.options import ModelOptions
-
-KEYPOINTS = "keypoints"
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,6 @@ class _Encoder:
 
     def analyse(self, picture: Image) -> _Analysis:
         return _Analysis(picture)
-
-
-def keypoints_of(arrays: Arrays, box: int | None = None) -> Keypoints:
-    """From this field's arrays: those of the whole picture, or of one of a query's boxes."""
-    return Keypoints(**(arrays if box is None else within(arrays, str(box))))
 
 
 KEYPOINTS_FIELD: Field[Pooler] = Field(KEYPOINTS, _Encoder)

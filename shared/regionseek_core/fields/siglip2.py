@@ -15,11 +15,10 @@ from regionseek_core.fields.token_regions import cluster, coverage, extents, res
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.siglip2 import GRID, HEADS, ImageTower, TextTower
 from regionseek_core.vectors import unit
-from regionseek_core.verification.windows import pack, window_boxes
+from regionseek_core.verification.windows import WINDOWS, pack, window_boxes
 
 WIDTH = 768
 REGION_COUNT = 16
-WINDOWS = "windows"  # the name of the stored array
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,15 @@ from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.features import Arrays, Embedding, FeatureTable, Floats, Ints, grouped, within
 from regionseek_core.filters import EVERYTHING, Filter
 from regionseek_core.index.attributes import Attributes
-from regionseek_core.index.column import Columns
+from regionseek_core.index.column import Column, Columns
 from regionseek_core.index.finders import finder_for, held_terms
+from regionseek_core.index.lookalikes import BY_VOTES, LOOKALIKE_SCORINGS
 from regionseek_core.index.ranking import NOTHING, Ranking, best
 from regionseek_core.index.rows import Rows
 from regionseek_core.index.selection import Selection, Selections
 from regionseek_core.index.vector_finder import Effort
+from regionseek_core.keypoints.index import KeypointIndex
+from regionseek_core.keypoints.stored import KEYPOINTS, keypoints_of
 from regionseek_core.metadata import Metadata
 from regionseek_core.methods.method import Neighbours, QueryPlan, Retrieval
 from regionseek_core.methods.registry import SCORINGS
@@ -25,8 +28,10 @@ from regionseek_core.profiles.profile import Profile
 BULK = "rows/regions"
 """The array that takes most of the room, of which a search reads little."""
 
+_SCORINGS = SCORINGS | LOOKALIKE_SCORINGS
 _OFF_SHORTLIST = 1_000.0  # more than any method's scores span
 _WIDENING = 4
+_PIECE = 1 << 20  # rows
 _FIRST_BATCH, _FIRST_BATCH_PER_HIT = 40, 2
 _SETTLED = 0.03  # the share of the page that a last batch may still change
 _USUAL_EFFORT = Effort()
@@ -49,9 +54,14 @@ class Eligible(NamedTuple):
 
 class Shard:
     def __init__(
-        self, profile: Profile, codebook: Codebook, saved: Columns | None = None, effort: Effort = _USUAL_EFFORT
+        self,
+        profile: Profile,
+        codebook: Codebook,
+        saved: Columns | None = None,
+        effort: Effort = _USUAL_EFFORT,
+        new_column: Callable[[], Column] = Column,
     ) -> None:
-        """`saved` holds all of `arrays()`, or else may give an empty column for BULK."""
+        """`saved` holds all of `arrays()`, or else may give an empty column for BULK. `new_column` holds other bulk."""
         saved = saved or {}
         restored = "term_holders" in saved
         self._profile, self._projection = profile, codebook.projection
@@ -59,11 +69,13 @@ class Shard:
         self._attributes = Attributes.restored(within(saved, "attributes")) if restored else Attributes()
         self._selections = Selections(self._attributes)
         self._finder = finder_for(profile, codebook, within(saved, "finder"), effort)
+        segments = {name: column.values for name, column in within(saved, KEYPOINTS).items()}
+        self._keypoints = KeypointIndex(segments, lambda entries: _filled(new_column(), entries))
         self.term_holders: Ints = saved["term_holders"].values if restored else np.zeros(0, np.int64)
 
     def arrays(self) -> Arrays:
         parts = grouped(rows=self.rows.arrays(), attributes=self._attributes.arrays(), finder=self._finder.arrays())
-        return parts | {"term_holders": self.term_holders}
+        return parts | grouped(**{KEYPOINTS: self._keypoints.arrays()}) | {"term_holders": self.term_holders}
 
     def apply(self, changes: Sequence[Change]) -> None:
         """At most one change for each image."""
@@ -76,13 +88,16 @@ class Shard:
             self._attributes.extend([change.metadata for change in present])
             self._finder.add(table, rows)
             self._count_terms(rows, 1)
+            if KEYPOINTS in self._profile.field_names:
+                fields = (change.embedding.fields for change in present if change.embedding)
+                self._keypoints.add([keypoints_of(each[KEYPOINTS]) for each in fields], rows)
 
     def rank(self, retrieval: Retrieval, eligible: Eligible) -> Ranking:
         """The best images, with their matches."""
         rows, scores = self._best(*retrieval, eligible)
         if not len(rows):
             return NOTHING
-        matches = SCORINGS[retrieval.plan.scoring].explain(retrieval.plan.arrays, self.rows.table, rows)
+        matches = _SCORINGS[retrieval.plan.scoring].explain(retrieval.plan.arrays, self.rows.table, rows)
         return Ranking.of(self.rows.keys[rows], self.rows.changes[rows], scores, matches)
 
     def neighbours(self, retrieval: Retrieval, eligible: Eligible) -> Neighbours | None:
@@ -98,6 +113,8 @@ class Shard:
         where, excluded, exhaustive = eligible
         selection = None if where == EVERYTHING else self._selections.of(where)
         skipped = self.rows.of(excluded)
+        if plan.scoring == BY_VOTES:
+            return self._voted(plan, limit, selection, skipped)
         rows = None if exhaustive else self._candidates(plan, limit, selection, skipped)
         likeliest_first = rows is not None and plan.peers is None and plan.shortlist is None
         if rows is None:
@@ -105,13 +122,24 @@ class Shard:
             rows = self._usable(everything, None, skipped)
         if not len(rows):
             return rows, np.empty(0)
-        score = partial(SCORINGS[plan.scoring].score, plan.arrays, self.rows.table)
+        score = partial(_SCORINGS[plan.scoring].score, plan.arrays, self.rows.table)
         scores = (_until_settled(score, rows, limit) if likeliest_first else score(rows)).astype(np.float64)
         keys = self.rows.keys[rows[: len(scores)]]
         if plan.shortlist is not None and not exhaustive:
             scores[~np.isin(keys, plan.shortlist)] -= _OFF_SHORTLIST
         top = best(scores, keys, limit)
         return rows[top], scores[top]
+
+    def _voted(
+        self, plan: QueryPlan, limit: int, selection: Selection | None, skipped: Ints
+    ) -> tuple[Ints, NDArray[np.float64]]:
+        allowed = np.packbits(self.rows.alive, bitorder="little")
+        if selection is not None:
+            allowed &= selection.bits.values
+        np.bitwise_and.at(allowed, skipped >> 3, ~(1 << (skipped & 7)).astype(np.uint8))
+        rows, votes = self._keypoints.search(keypoints_of(within(plan.arrays, KEYPOINTS)), len(allowed) * 8, allowed)
+        top = best(votes, self.rows.keys[rows], limit)
+        return rows[top], votes[top].astype(np.float64)
 
     def _candidates(self, plan: QueryPlan, limit: int, selection: Selection | None, skipped: Ints) -> Ints | None:
         """Enough usable rows for the limit, or None if it takes a scan to find them."""
@@ -143,6 +171,18 @@ class Shard:
             counts = np.bincount(terms, minlength=len(self.term_holders)) * step
             counts[: len(self.term_holders)] += self.term_holders
             self.term_holders = counts
+
+
+def is_bulk(name: str) -> bool:
+    """Whether one of a shard's arrays is large and little read, and so is better mapped from a file."""
+    return name == BULK or name.startswith(f"{KEYPOINTS}/entries")
+
+
+def _filled(column: Column, values: NDArray[Any]) -> NDArray[Any]:
+    """In pieces, so that a column that moves to a file never holds them all in memory."""
+    for start in range(0, len(values), _PIECE):
+        column.extend(values[start : start + _PIECE])
+    return column.values
 
 
 def _until_settled(score: Callable[[Ints], Floats], rows: Ints, limit: int) -> Floats:

@@ -33,8 +33,7 @@ class Keypoints(NamedTuple):
 
 def extract(picture: Image.Image, box: Floats | None = None) -> Keypoints:
     """The keypoints of a picture, or of a box of fractions within it. A flat or tiny picture has none."""
-    if box is not None:
-        picture = _cropped(picture, box)
+    picture = cropped(picture, box)
     grey = _working_copy(picture)
     frames, descriptors = root_sift(grey)
     size = np.array(grey.shape[::-1], np.int16) * np.int16(UNITS)
@@ -56,8 +55,10 @@ def root_sift(grey: Floats) -> tuple[Floats, Floats]:
     return frames.astype(np.float32), describe(octaves, blobs, angles)
 
 
-def _cropped(picture: Image.Image, box: Floats) -> Image.Image:
-    """At least one pixel."""
+def cropped(picture: Image.Image, box: Floats | None) -> Image.Image:
+    """A box of fractions, of at least one pixel. None stands for the whole picture."""
+    if box is None:
+        return picture
     low, high = np.rint(np.reshape(box, (2, 2)) * picture.size)
     low = np.minimum(low, np.subtract(picture.size, 1))
     return picture.crop((*low.tolist(), *np.maximum(high, low + 1).tolist()))

@@ -4,7 +4,7 @@ A point's bucket is the first bits of its code, so nothing is trained and the in
 is a log-structured merge of immutable segments, whose keys lengthen with their size so that buckets stay short.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -36,9 +36,11 @@ class _Segment(NamedTuple):
 class KeypointIndex:
     """Nothing is removed: a reader skips dead rows. Searches may run together, and changes alone."""
 
-    def __init__(self, saved: Mapping[str, NDArray[Any]] | None = None) -> None:
-        """`saved` is what `arrays` gave. It is only read, so it may be mapped from a file."""
-        saved = saved or {}
+    def __init__(
+        self, saved: Mapping[str, NDArray[Any]] | None = None, keep: Callable[[Entries], Entries] = np.asarray
+    ) -> None:
+        """`saved` is what `arrays` gave. `keep` gives each new segment's entries their home, such as a mapped file."""
+        saved, self._keep = saved or {}, keep
         self._segments = [_Segment(saved[f"entries{n}"], saved[f"starts{n}"]) for n in range(len(saved) // 2)]
 
     def arrays(self) -> Arrays:
@@ -52,7 +54,8 @@ class KeypointIndex:
         while kept and (last := len(kept[-1].entries)) <= min(_MERGE_RATIO * size, _MOST_MERGED - size):
             parts.insert(0, kept.pop().entries)
             size += last
-        self._segments = [*kept, _merged(parts, size)]
+        entries, starts = _merged(parts, size)
+        self._segments = [*kept, _Segment(self._keep(entries), starts)]
 
     def search(self, query: Keypoints, count: int, allowed: NDArray[np.uint8] | None = None) -> tuple[Ints, Floats]:
         """Up to `count` rows and their votes, the most first. `allowed` has a bit for each row."""

@@ -69,7 +69,7 @@ def _refined(grid: Image.Image, fine: Image.Image, warp: NDArray[Any]) -> NDArra
     pixels, start = _matched(fine.convert("L"), grid.size, warp)
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, _REFINEMENTS, 1e-5)
     with suppress(cv2.error):  # it does not converge on flat or unrelated pictures
-        found = cv2.findTransformECC(np.asarray(grid), pixels, start, cv2.MOTION_AFFINE, stop, None, 3)[1]
+        found = cv2.findTransformECC(np.asarray(grid), pixels, start, cv2.MOTION_AFFINE, stop, np.ones_like(pixels), 3)[1]
         found = (
             _to_fractions(pixels.shape[::-1]) @ np.vstack([found, [0, 0, 1]]) @ np.linalg.inv(_to_fractions(grid.size))
         )

@@ -10,15 +10,18 @@ from PIL import Image
 
 from regionseek_core.features import Floats
 from regionseek_core.keypoints.matching import Match
+from regionseek_core.keypoints.sketches import Sketch
+from regionseek_core.vectors import unit
 from regionseek_core.verification.alignment import LUMA, Mask, Overlap, overlap, retoned, square
 from regionseek_core.verification.marks import is_document, only_marked
 
-UNMOVED = np.eye(2, 3, dtype=np.float32)
+_UNMOVED = np.eye(2, 3, dtype=np.float32)
 
 _LEAST_WEIGHT, _LEAST_BRIGHTNESS = 4.0, 0.45  # of a match that may be a copy
 _EXACT_WEIGHT = 60.0  # of a match whose transform needs no refining
-_LEAST_SHARED = 0.45  # of each duplicate's area
-_GRID = 24
+_LEAST_SHARED, _LEAST_SHARED_PAGE = 0.45, 0.88  # of each duplicate's area
+_GRID = 40  # places a side at which the overlap is measured
+_GLANCE, _LEAST_RESEMBLANCE, _MOST_GLANCE_ERROR = 8, 0.6, 6.0  # pixels a side, a correlation, and levels
 
 _NOISE, _EDGE_NOISE = 16.0, 0.2  # a difference may reach so many grey levels, plus this share of the local contrast
 _TYPICAL_ERRORS = 3.0  # plus so many times the mean error, which grows as a copy is compressed
@@ -32,12 +35,39 @@ def aligns(match: Match) -> bool:
     return match.weight >= (_LEAST_WEIGHT if match.brightness >= _LEAST_BRIGHTNESS else _EXACT_WEIGHT)
 
 
-def spans_both(transform: Floats) -> bool:
-    """Whether the pictures share so much that neither is a mere part of the other."""
+def resembles(first: Sketch, second: Sketch) -> bool:
+    """Whether the sketches have one rough layout of light and dark, in any of the eight turns and mirrorings."""
+    one, other = (_glance(sketch)[..., 0] for sketch in (first, second))
+    one, other = (unit((each - each.mean()).ravel()).reshape(each.shape) for each in (one, other))
+    turns = [np.rot90(side, turn) for side in (other, other.T) for turn in range(4)]
+    return bool(np.tensordot(turns, one).max() >= _LEAST_RESEMBLANCE)
+
+
+def may_be_duplicates(first: Sketch, second: Sketch, match: Match) -> bool:
+    """A test that needs no pixels. Only a pair that passes it can pass `are_duplicates`."""
+    if aligns(match):
+        return _shared(match.transform) >= _LEAST_SHARED
+    return bool(np.abs(_glance(first) - _glance(second)).mean() <= _MOST_GLANCE_ERROR)
+
+
+def are_duplicates(first: Image.Image, second: Image.Image, match: Match) -> bool:
+    """Whether they have the same content, and neither is a mere part of the other."""
+    shared = _shared(match.transform) if aligns(match) else 1.0
+    # Two views of one long page, or two letters on one letterhead, can be equal wherever they overlap.
+    if shared < _LEAST_SHARED or (shared < _LEAST_SHARED_PAGE and is_document(first) and is_document(second)):
+        return False
+    return same_content(first, second, match)
+
+
+def _glance(sketch: Sketch) -> Floats:
+    return np.asarray(cv2.resize(sketch, (_GLANCE, _GLANCE), interpolation=cv2.INTER_AREA), np.float32)
+
+
+def _shared(transform: Floats) -> float:
+    """The overlap, as a share of the picture that takes in more."""
     places = (np.indices((_GRID, _GRID)).reshape(2, -1).T + 0.5) / _GRID @ transform[:, :2].T + transform[:, 2]
     area = abs(np.linalg.det(transform[:, :2]))  # of the first, in units of the second
-    shared = ((places >= 0) & (places <= 1)).all(axis=1).mean()
-    return bool(shared * min(1, area) >= _LEAST_SHARED)
+    return float(((places >= 0) & (places <= 1)).all(axis=1).mean() * min(1, area))
 
 
 def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
@@ -46,7 +76,7 @@ def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
     Pictures with too few keypoints to align are compared as they lie, and no change of colour or mark is excused.
     """
     if not aligns(match):
-        return _equal(overlap(first, second, UNMOVED, rough=True))
+        return _equal(overlap(first, second, _UNMOVED, rough=True))
     pair = overlap(first, second, match.transform, rough=match.weight < _EXACT_WEIGHT)
     if not pair.shared.any():
         return False
@@ -62,7 +92,7 @@ def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
     differing = _differing(*toned, _TYPICAL_ERRORS * error) & pair.shared
     if not differing.any():
         return True
-    if is_document(one, pair.shared) or is_document(other, pair.shared):
+    if is_document(first) or is_document(second):
         return False
     return differing.sum() <= _MOST_MARKED * pair.shared.sum() and only_marked(pair, toned[1] - toned[0], differing)
 

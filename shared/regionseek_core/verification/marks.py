@@ -5,8 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageFilter
 
 from regionseek_core.features import Floats
+from regionseek_core.keypoints.sketches import Sketch
 from regionseek_core.verification.alignment import LUMA, Mask, Overlap, square
 
 _LETTER = 0.03  # the widest stroke of print or of a watermark
@@ -22,12 +24,21 @@ _LEAST_PAPER = 0.8  # of a document's pixels, once its print is taken off
 _SAMPLES = 300
 
 
-def is_document(luma: Floats, shared: Mask) -> bool:
+def may_be_document(sketch: Sketch) -> bool:
+    """A cheap and lenient form of `is_document`."""
+    return _is_mostly_flat(sketch[..., 0].copy(), square(3), 4 * _FLAT, _LEAST_PAPER / 2)
+
+
+def is_document(picture: Image.Image) -> bool:
+    grey = np.asarray(picture.convert("L").filter(ImageFilter.BoxBlur(1)))
+    return _is_mostly_flat(grey, square(_LETTER * max(grey.shape)), 2 * _FLAT, _LEAST_PAPER)
+
+
+def _is_mostly_flat(grey: NDArray[Any], letter: NDArray[np.uint8], noise: int, least: float) -> bool:
     """Whether little but flat ground remains once thin strokes, dark or light, are taken off."""
-    grey, letter = luma.astype(np.uint8), square(_LETTER * max(luma.shape))
     grounds = (cv2.morphologyEx(grey, way, letter) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
-    slopes = (cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, letter)[shared] for ground in grounds)
-    return any((slope <= 2 * _FLAT).mean() >= _LEAST_PAPER for slope in slopes)
+    slopes = (cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, letter) for ground in grounds)
+    return any((slope <= noise).mean() >= least for slope in slopes)
 
 
 def only_marked(pair: Overlap, change: Floats, differing: Mask) -> bool:

@@ -5,8 +5,10 @@ from numpy.typing import NDArray
 
 from regionseek_core.features import Floats
 
+WINDOWS = "windows"  # the name of the stored array
+
 _GRIDS = (1, 2, 3)  # windows a side; neighbours overlap by half
-_WINDOWS = np.array(
+_BOXES = np.array(
     [np.array([x, y, x + 2, y + 2]) / (side + 1) for side in _GRIDS for y in range(side) for x in range(side)],
     np.float32,
 )
@@ -16,8 +18,8 @@ WHOLE, MIDDLE = 0, 9  # the window that spans everything, and the smallest one i
 def window_boxes(box: Floats | None = None) -> Floats:
     """(windows, 4) boxes within a box, or within the whole picture."""
     if box is None:
-        return _WINDOWS
-    return np.tile(box[:2], 2) + _WINDOWS * np.tile(box[2:] - box[:2], 2)
+        return _BOXES
+    return np.tile(box[:2], 2) + _BOXES * np.tile(box[2:] - box[:2], 2)
 
 
 def pack(embeddings: Floats) -> NDArray[np.int8]:

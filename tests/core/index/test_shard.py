@@ -9,6 +9,7 @@ from regionseek_core import filters
 from regionseek_core.codebook import learning
 from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.features import GLOBAL, REGIONS, Embedding, Features, FeatureTable
+from regionseek_core.index.column import Column
 from regionseek_core.index.ranking import merge
 from regionseek_core.index.shard import BULK, Change, Eligible, Shard
 from regionseek_core.index.vector_finder import Effort
@@ -123,7 +124,12 @@ def test_a_snapshot_restores_the_shard_even_through_a_file(shard, codebook, tmp_
     blobs = FolderBlobs(tmp_path)
     checksums = snapshot_parts.write(blobs, "token", shard.arrays())
     restored = Shard(
-        DEEP, codebook, snapshot_parts.read(blobs, "token", checksums, {BULK: MappedColumn(tmp_path, 1_000)}), INDEXED
+        DEEP,
+        codebook,
+        snapshot_parts.read(
+            blobs, "token", checksums, lambda name: MappedColumn(tmp_path, 1_000) if name == BULK else Column()
+        ),
+        INDEXED,
     )
     for parts in range(3):
         asked = (plan(codebook, 2, parts), 30, where({"n": {"$gt": 100}}))

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
+from regionseek_core.imaging.copies import MOST_DIFFERENCE, Sketch, difference
 
 from regionseek_core import v1
 from regionseek_core.duplicate_groups import DuplicateGroups
-from regionseek_core.imaging.copies import MOST_DIFFERENCE, Sketch, difference
 from tools.sample_photos import photo
 
 PHOTOS = st.sampled_from(["astronaut", "chelsea", "coffee", "rocket"]).map(photo)
