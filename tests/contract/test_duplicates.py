@@ -1,5 +1,4 @@
 import json
-from io import BytesIO
 
 import pytest
 from PIL import ImageOps
@@ -9,17 +8,13 @@ from regionseek import Duplicate
 from regionseek.cli.main import main
 from regionseek_core import v1
 from regionseek_services.matching import duplicates
+from tests.edits import EDITS, receipt
 from tests.pictures import picture
+from tests.scenes import jpeg
 from tests.serving import ADMIN_KEY, serving
 from tools.sample_photos import photo
 
-GROUPS = [["astronaut", "astronaut-cropped", "astronaut-small"], ["coffee", "coffee-rough"]]
-
-
-def jpeg(image, quality=90):
-    output = BytesIO()
-    image.save(output, "JPEG", quality=quality)
-    return output.getvalue()
+GROUPS = [["astronaut", "astronaut-cropped", "astronaut-small"], ["cat", "cat-mirrored"], ["coffee", "coffee-rough"]]
 
 
 def stock(collection):
@@ -61,8 +56,21 @@ def test_copies_are_grouped_with_the_largest_first(album):
     assert groups[0][-1] == Duplicate("astronaut-small", 150, 150)
 
 
+@pytest.mark.parametrize("profile", ["hybrid", "dinov2", "siglip2"])
+def test_edited_photos_are_grouped_and_receipts_of_one_layout_are_not(embedded, name, profile):
+    edits = ["grey", "mirrored", "tilted", "turned", "upturned", "watermarked"]
+    pictures = {f"cat-{edit}": EDITS[edit](photo("chelsea")) for edit in edits} | {"cat": photo("chelsea")}
+    pictures |= {f"paid-{amount}": receipt(amount) for amount in ("133", "138", "")}
+    pictures["paid-133-small"] = receipt("133").reduce(2)
+    collection = embedded.create_collection(name, profile)
+    collection.add_many({"id": id, "image": jpeg(image)} for id, image in pictures.items())
+    collection.wait()
+    cats = ["cat", *(f"cat-{edit}" for edit in edits)]
+    assert names(collection.find_duplicates()) == [cats, ["paid-133", "paid-133-small"]]
+
+
 def test_a_filter_hides_both_ends_of_a_pair(album):
-    assert names(album.find_duplicates({"owner": "a"})) == [["astronaut", "astronaut-cropped"]]
+    assert names(album.find_duplicates({"owner": "a"})) == [["astronaut", "astronaut-cropped"], GROUPS[1]]
     assert album.find_duplicates({"owner": "b"}) == album.find_duplicates({"owner": "nobody"}) == []
 
 
@@ -72,7 +80,7 @@ def test_a_page_holds_the_copies_of_its_own_images(store, album):
         pages.append(store.stub.FindDuplicates(request))
         request.page_token = pages[-1].next_page_token
     assert [page.examined for page in pages] == [3, 3, 2]
-    assert [names(group.images for group in page.groups) for page in pages] == [GROUPS[:1], GROUPS[1:], GROUPS[1:]]
+    assert [names(group.images for group in page.groups) for page in pages] == [GROUPS[:1], GROUPS[1:], GROUPS[2:]]
 
 
 @pytest.mark.parametrize("bad", [{"limit": -1}, {"limit": 1001}, {"page_token": "?"}])
@@ -97,14 +105,14 @@ def test_deleted_and_replaced_images_leave_their_groups(own):
     own.delete("astronaut-cropped")
     own.add(picture(), id="coffee-rough")
     own.wait()
-    assert names(own.find_duplicates()) == [["astronaut", "astronaut-small"]]
+    assert names(own.find_duplicates()) == [["astronaut", "astronaut-small"], GROUPS[1]]
 
 
 def test_crowds_of_equal_files_are_joined_with_each_other(own):
     crowds = (jpeg(photo("rocket")), jpeg(photo("rocket").crop((30, 20, 600, 400))))
     own.add_many({"id": f"rocket-{number}", "image": crowds[number % 2]} for number in range(24))
     own.wait()
-    assert [len(group) for group in own.find_duplicates()] == [3, 2, 25]
+    assert [len(group) for group in own.find_duplicates()] == [3, 2, 2, 25]
 
 
 def test_a_codebook_changes_nothing_and_look_alikes_stay_apart(own, sample):
@@ -119,7 +127,7 @@ def test_a_key_sees_only_copies_within_its_filter(tmp_path):
         stock(server.store.create_collection("album"))
         key = server.store.create_key("read", where={"owner": "a"})
         answer = server.client("album", key.secret).post("/duplicates", json={}).json()
-    assert [[image["id"] for image in group["images"]] for group in answer["groups"]] == [GROUPS[0][:2]]
+    assert [[image["id"] for image in group["images"]] for group in answer["groups"]] == [GROUPS[0][:2], GROUPS[1]]
 
 
 def test_the_command_prints_a_table_or_json(tmp_path, capsys):
@@ -131,5 +139,5 @@ def test_the_command_prints_a_table_or_json(tmp_path, capsys):
         return capsys.readouterr().out
 
     assert [line.split() for line in run().splitlines()[:2]] == [["group", "id", "size"], ["1", "astronaut", "512x512"]]
-    assert json.loads(run("--json"))["groups"][1][1] == {"id": "coffee-rough", "width": 600, "height": 400}
+    assert json.loads(run("--json"))["groups"][2][1] == {"id": "coffee-rough", "width": 600, "height": 400}
     assert run("--where", '{"owner": "b"}') == "No duplicates.\n"

@@ -1,6 +1,7 @@
 """Bringing two pictures onto one pixel grid and one scale of tones, so that what differs is their content."""
 
 from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple
 
 import cv2
@@ -69,7 +70,9 @@ def _refined(grid: Image.Image, fine: Image.Image, warp: NDArray[Any]) -> NDArra
     pixels, start = _matched(fine.convert("L"), grid.size, warp)
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, _REFINEMENTS, 1e-5)
     with suppress(cv2.error):  # it does not converge on flat or unrelated pictures
-        found = cv2.findTransformECC(np.asarray(grid), pixels, start, cv2.MOTION_AFFINE, stop, np.ones_like(pixels), 3)[1]
+        found = cv2.findTransformECC(np.asarray(grid), pixels, start, cv2.MOTION_AFFINE, stop, np.ones_like(pixels), 3)[
+            1
+        ]
         found = (
             _to_fractions(pixels.shape[::-1]) @ np.vstack([found, [0, 0, 1]]) @ np.linalg.inv(_to_fractions(grid.size))
         )
@@ -100,15 +103,16 @@ def square(side: float) -> NDArray[np.uint8]:
     return np.ones((max(3, round(side) | 1),) * 2, np.uint8)
 
 
-def retoned(source: Floats, target: Floats, shared: Mask) -> tuple[Floats, float]:
+def retoned(source: Floats, target: Floats, shared: Mask, by_colour: bool) -> tuple[Floats, float]:
     """The brightness of `source` after the change of colours and sharpness that best gives `target`, and its error.
 
-    The change is one for the whole picture, so it explains a filter but no change of content. `target` is brightness.
+    The change is one for the whole picture, so it explains a filter. `target` is brightness. With `by_colour` each
+    colour may take a brightness of its own, which could also explain away a thing that alone has that colour.
     """
-    channels = cv2.split(source / np.float32(255))
-    luma, (red, green, blue) = source @ LUMA / np.float32(255), channels
+    luma = source @ LUMA / np.float32(255)
+    channels = cv2.split(source / np.float32(255)) if by_colour else (luma,)
     curves = [curve for each in channels for curve in (each, each * each, np.maximum(each - np.float32(0.7), 0))]
-    extremes = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
+    extremes = (reduce(np.maximum, channels), reduce(np.minimum, channels)) if by_colour else ()
     terms = [np.ones_like(luma), *curves, *extremes, luma * luma * luma, luma - blurred(luma, 1.5)]
     chosen = np.flatnonzero(shared)
     chosen = chosen[:: len(chosen) // _TONE_SAMPLES | 1]

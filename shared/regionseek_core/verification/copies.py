@@ -17,8 +17,8 @@ from regionseek_core.verification.marks import is_document, only_marked
 
 _UNMOVED = np.eye(2, 3, dtype=np.float32)
 
-_LEAST_WEIGHT, _LEAST_BRIGHTNESS = 4.0, 0.45  # of a match that may be a copy
-_EXACT_WEIGHT = 60.0  # of a match whose transform needs no refining
+_LEAST_WEIGHT, _LEAST_BRIGHTNESS = 4.0, 0.3  # of a match that may be a copy
+_EXACT_WEIGHT = 150.0  # of a match whose transform needs no refining
 _LEAST_SHARED, _LEAST_SHARED_PAGE = 0.45, 0.88  # of each duplicate's area
 _GRID = 40  # places a side at which the overlap is measured
 _GLANCE, _LEAST_RESEMBLANCE, _MOST_GLANCE_ERROR = 8, 0.6, 6.0  # pixels a side, a correlation, and levels
@@ -26,13 +26,14 @@ _GLANCE, _LEAST_RESEMBLANCE, _MOST_GLANCE_ERROR = 8, 0.6, 6.0  # pixels a side, 
 _NOISE, _EDGE_NOISE = 16.0, 0.2  # a difference may reach so many grey levels, plus this share of the local contrast
 _TYPICAL_ERRORS = 3.0  # plus so many times the mean error, which grows as a copy is compressed
 _CLOSE_FIT, _MOST_ERROR = 1.0, 9.0  # grey levels on average
+_RECOLOURED = 6.0  # levels
 _COLOUR_NOISE = 40.0  # levels, where colours must be equal
 _MOST_MARKED = 0.25  # of a photo's pixels
 
 
 def aligns(match: Match) -> bool:
     """Whether the match is good enough for its pictures' pixels to be worth comparing."""
-    return match.weight >= (_LEAST_WEIGHT if match.brightness >= _LEAST_BRIGHTNESS else _EXACT_WEIGHT)
+    return match.weight >= _LEAST_WEIGHT and match.brightness >= _LEAST_BRIGHTNESS
 
 
 def resembles(first: Sketch, second: Sketch) -> bool:
@@ -81,10 +82,12 @@ def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
     if not pair.shared.any():
         return False
     one, other = pair.first @ LUMA, pair.second @ LUMA
-    fitted, error = retoned(pair.first, other, pair.shared)
+    document = is_document(first) or is_document(second)
+    by_colour = not document and _is_recoloured(pair)
+    fitted, error = retoned(pair.first, other, pair.shared, by_colour)
     toned = fitted, other
     if error > _CLOSE_FIT:  # a grey copy follows from the coloured one, but not the reverse
-        fitted, back_error = retoned(pair.second, one, pair.shared)
+        fitted, back_error = retoned(pair.second, one, pair.shared, by_colour)
         if back_error / _spread(one, pair) < error / _spread(other, pair):
             toned, error = (one, fitted), back_error
     if error > _MOST_ERROR:
@@ -92,9 +95,15 @@ def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
     differing = _differing(*toned, _TYPICAL_ERRORS * error) & pair.shared
     if not differing.any():
         return True
-    if is_document(first) or is_document(second):
+    if document:
         return False
     return differing.sum() <= _MOST_MARKED * pair.shared.sum() and only_marked(pair, toned[1] - toned[0], differing)
+
+
+def _is_recoloured(pair: Overlap) -> bool:
+    """Whether a good part of the picture has changed, and not only one thing in it."""
+    change = (pair.first[::4, ::4] - pair.second[::4, ::4])[pair.shared[::4, ::4]]
+    return bool(len(change) and (np.abs(change).max(axis=1) > _RECOLOURED).mean() > _MOST_MARKED)
 
 
 def _spread(luma: Floats, pair: Overlap) -> float:

@@ -1,5 +1,6 @@
 """Telling a watermark, a caption or a badge from a change of content. Lengths are shares of the longer side."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
@@ -14,31 +15,40 @@ from regionseek_core.verification.alignment import LUMA, Mask, Overlap, square
 _LETTER = 0.03  # the widest stroke of print or of a watermark
 _GAP = 0.03  # differences this close are one patch
 _LEAST_MARK = 0.08  # the length of a patch; a lone smaller one is a changed detail
+_MOST_BADGE = 0.07  # of the area, for an opaque mark that is no band
 
 # Grey levels.
-_FLAT, _TOUCHED, _FAINT, _OPAQUE = 3, 10, 40, 90
+_FLAT, _TOUCHED, _INK, _OPAQUE = 3, 10, 40, 90
+_FAINT = 55  # what resampling or a filter may leave in a small patch
 _PAINT_NOISE = 24
 _BLACK, _WHITE = 40, 225
 
-_LEAST_PAPER = 0.8  # of a document's pixels, once its print is taken off
+_LEAST_PAPER = 0.65  # of a document's pixels, once its print is taken off
+_LEAST_PRINT = 0.4  # of its strokes lie on that paper
 _SAMPLES = 300
 
 
 def may_be_document(sketch: Sketch) -> bool:
     """A cheap and lenient form of `is_document`."""
-    return _is_mostly_flat(sketch[..., 0].copy(), square(3), 4 * _FLAT, _LEAST_PAPER / 2)
+    grounds = _grounds(sketch[..., 0].copy(), square(3), 4 * _FLAT)
+    return any(flat.mean() >= _LEAST_PAPER / 2 for _, flat in grounds)
 
 
 def is_document(picture: Image.Image) -> bool:
+    """Mostly flat ground, with most thin strokes lying on it. A thing on a plain ground has its detail on itself."""
     grey = np.asarray(picture.convert("L").filter(ImageFilter.BoxBlur(1)))
-    return _is_mostly_flat(grey, square(_LETTER * max(grey.shape)), 2 * _FLAT, _LEAST_PAPER)
+    for relief, flat in _grounds(grey, square(_LETTER * max(grey.shape)), 2 * _FLAT):
+        ink = relief > _INK
+        if flat.mean() >= _LEAST_PAPER and (ink & flat).sum() > _LEAST_PRINT * ink.sum():
+            return True
+    return False
 
 
-def _is_mostly_flat(grey: NDArray[Any], letter: NDArray[np.uint8], noise: int, least: float) -> bool:
-    """Whether little but flat ground remains once thin strokes, dark or light, are taken off."""
-    grounds = (cv2.morphologyEx(grey, way, letter) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
-    slopes = (cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, letter) for ground in grounds)
-    return any((slope <= noise).mean() >= least for slope in slopes)
+def _grounds(grey: NDArray[Any], letter: NDArray[np.uint8], noise: int) -> Iterator[tuple[NDArray[Any], Mask]]:
+    """With dark thin strokes taken off, and then with light ones: how deep they were, and where the rest is flat."""
+    for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
+        ground = cv2.morphologyEx(grey, way, letter)
+        yield cv2.absdiff(grey, ground), cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, letter) <= noise
 
 
 def only_marked(pair: Overlap, change: Floats, differing: Mask) -> bool:
@@ -55,7 +65,8 @@ def only_marked(pair: Overlap, change: Floats, differing: Mask) -> bool:
         window = np.s_[top : top + height, left : left + width]
         near = (patches[window] == number) & pair.shared[window]
         marks = near & differing[window]
-        if (peak := np.abs(change[window][marks]).max()) < _FAINT:
+        peak = np.abs(change[window][marks]).max()
+        if peak < (_FAINT if max(width, height) < _LEAST_MARK * side else _INK):
             continue
         longest = max(longest, width, height)
         pictures, untouched = (pair.first[window], pair.second[window]), near & ~touched[window]
@@ -66,6 +77,8 @@ def only_marked(pair: Overlap, change: Floats, differing: Mask) -> bool:
         if (thin and max(brighter, 1 - brighter) >= 0.9) or _shows_through(*pictures, marks):
             continue  # a translucent mark, on either picture
         line = max(width, height) >= 3 * min(width, height)
+        if not (thin or line) and width * height > _MOST_BADGE * differing.size:
+            return False
         least = 0.08 if thin and line else 0.7  # letters blur into their ground
         carriers &= {n for n in carriers if _painted_share(pictures[n][marks], pictures[n][untouched]) >= least}
     return bool(carriers) and not 0 < longest < _LEAST_MARK * side

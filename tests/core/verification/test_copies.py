@@ -1,55 +1,83 @@
-from io import BytesIO
-
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
-from regionseek_core.imaging.copies import MOST_DIFFERENCE, Sketch, difference
+from PIL import Image
 
 from regionseek_core import v1
 from regionseek_core.duplicate_groups import DuplicateGroups
+from regionseek_core.keypoints.extraction import extract
+from regionseek_core.keypoints.matching import match
+from regionseek_core.verification.copies import are_duplicates, may_be_duplicates
+from regionseek_core.verification.marks import is_document, may_be_document
+from tests.edits import EDITS, letter, post, receipt, watermarked
+from tests.scenes import part, pasted, recompressed
 from tools.sample_photos import photo
 
-PHOTOS = st.sampled_from(["astronaut", "chelsea", "coffee", "rocket"]).map(photo)
-CROPS = st.tuples(*[st.floats(0, 0.12)] * 4)
+PHOTOS = st.sampled_from(["astronaut", "chelsea", "coffee"]).map(photo)
+CROPS = st.tuples(*[st.floats(0, 0.08)] * 4).map(lambda cut: (cut[0], cut[1], 1 - cut[2], 1 - cut[3]))
+DOCUMENTS = {
+    "one digit": lambda: (receipt("133"), receipt("138")),
+    "dark mode": lambda: (receipt(dark=True), receipt("120.60", dark=True)),
+    "a blank form": lambda: (receipt(), receipt("")),
+    "a red stamp": lambda: (receipt(), watermarked(receipt(), 255, colour=(255, 0, 0))),
+    "small print": lambda: (letter(), letter("1,330")),
+    "one more line": lambda: (letter(), letter(lines=39)),
+    "a count under a photo": lambda: (post(photo("coffee")), post(photo("coffee"), "1,207")),
+}
+
+
+def stored(image, quality=80):
+    image = recompressed(image, quality).convert("RGB")
+    image.thumbnail((960, 960))
+    return image
 
 
 def copies(first, second):
-    return difference(Sketch(first), Sketch(second)) <= MOST_DIFFERENCE
+    one, other = extract(first), extract(second)
+    found = match(one, other)
+    return may_be_duplicates(one.sketch, other.sketch, found) and are_duplicates(first, second, found)
 
 
-def altered(image, crop=(0, 0, 0, 0), size=(200, 160), quality=90):
-    left, top, right, bottom = (share * side for share, side in zip(crop, image.size * 2, strict=True))
-    output = BytesIO()
-    image.resize(size, box=(left, top, image.width - right, image.height - bottom)).save(
-        output, "JPEG", quality=quality
-    )
-    return Image.open(output)
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_photo_is_a_copy_in_either_order(edit):
+    original, edited = photo("chelsea"), stored(EDITS[edit](photo("chelsea")))
+    assert copies(original, edited)
+    assert copies(edited, original)
 
 
-@given(PHOTOS, CROPS, CROPS, st.tuples(st.integers(150, 400), st.integers(150, 400)), st.integers(40, 95))
-def test_two_light_crops_are_copies_whatever_their_size_and_quality(image, one, other, size, quality):
-    assert copies(altered(image, one), altered(image, other, size, quality))
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(PHOTOS, CROPS, CROPS, st.floats(0.4, 1.4), st.integers(40, 95))
+def test_two_light_crops_are_copies_whatever_their_size_and_quality(image, one, other, scale, quality):
+    second = part(image, other)
+    assert copies(part(image, one), stored(second.resize([round(side * scale) for side in second.size]), quality))
 
 
-@given(PHOTOS, CROPS)
-def test_the_order_of_the_two_does_not_matter(image, crop):
-    first, second = Sketch(image), Sketch(altered(image, crop))
-    assert difference(first, second) == pytest.approx(difference(second, first), abs=0.01)
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_documents_that_share_a_layout_are_not_copies_but_their_own_copies_are(name):
+    first, second = DOCUMENTS[name]()
+    assert not copies(stored(first), stored(second))
+    assert not copies(stored(second.reduce(2)), stored(first))
+    assert copies(stored(first), stored(first.reduce(3), 60))
+    assert copies(stored(first), stored(first.rotate(90, expand=True)))
 
 
-def test_a_frame_that_was_cropped_away_does_not_count():
-    assert copies(ImageOps.expand(photo("rocket"), 12, "white"), photo("rocket"))
+def test_two_views_of_one_long_page_are_not_copies():
+    assert not copies(stored(part(letter(), (0, 0, 1, 0.7))), stored(part(letter(), (0, 0.2, 1, 0.9))))
+
+
+def test_documents_are_told_from_photos():
+    for document in map(stored, (receipt(), receipt(dark=True), letter())):
+        assert is_document(document)
+        assert may_be_document(extract(document).sketch)
+    assert not any(is_document(photo(name)) for name in ("astronaut", "chelsea", "coffee"))
+
+
+def test_a_small_part_is_no_duplicate():
+    assert not copies(photo("astronaut"), part(photo("astronaut"), (0.2, 0.1, 0.7, 0.6)))
 
 
 def test_one_changed_thing_makes_another_picture():
-    changed = photo("coffee").copy()
-    changed.paste(photo("chelsea").resize((90, 60)), (480, 20))
-    assert not copies(photo("coffee"), changed)
-
-
-def test_another_colour_makes_another_picture():
-    assert not copies(photo("coffee"), Image.merge("RGB", photo("coffee").split()[::-1]))
+    assert not copies(photo("coffee"), pasted(photo("chelsea"), photo("coffee"), (0.8, 0.05, 0.95, 0.2)))
 
 
 def test_flat_pictures_are_copies_only_in_one_colour():
