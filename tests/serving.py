@@ -6,6 +6,7 @@ from typing import NamedTuple
 import requests
 
 from regionseek import Store
+from regionseek_services.gateway.servicer import Gateway
 from regionseek_services.runtime.observing import Observer
 from regionseek_services.settings import Settings
 from regionseek_services.wiring.embedded import Embedded
@@ -29,6 +30,7 @@ class Server(NamedTuple):
     store: Store  # which needs no key
     port: int
     url: str
+    gateway: Gateway
 
     def client(self, collection=None, key=None):
         return Client(self.url + (f"/v1/collections/{collection}" if collection else ""), key)
@@ -41,4 +43,4 @@ def serving(folder, **chosen):
         services = Embedded(folder, settings)
         store = closing.enter_context(Store(services.gateway.guarded, services.close, embedded=True))
         port = start_listeners(services.gateway, settings, Observer("test", settings), closing).http
-        yield Server(store, port, f"http://127.0.0.1:{port}")
+        yield Server(store, port, f"http://127.0.0.1:{port}", services.gateway)

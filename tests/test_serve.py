@@ -76,9 +76,11 @@ def test_it_indexes_shows_a_search_follows_the_folder_and_outlasts_its_unpluggin
         api = Client(page_of(process) + "/v1/collections/mine")
         eventually(lambda: "plugged in" in process.log.read_text())
         assert api.get("/images/count").json() == {"count": "3"}
+        assert api.get("").json()["followed"] and "plugged in" in api.get("").json()["folderProblem"]
         (away / "4.png").write_bytes(picture(4))
         away.rename(folder)
         eventually(lambda: api.get("/images/count").json() == {"count": "4"})
+        eventually(lambda: api.get("").json()["folderProblem"] == "")
         assert process.stop(signal.SIGTERM) == 0
 
 

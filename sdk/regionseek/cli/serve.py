@@ -63,7 +63,7 @@ def _run(options: argparse.Namespace) -> None:
         page = _page_address(settings, ports.http)
         _say(f"The page and the HTTP API: {page}")
         _say(f"gRPC: {settings.address(ports.grpc)}")
-        indexer = _Indexer(store, options, page, stopping)
+        indexer = _Indexer(store, options, page, stopping, services.gateway.followed)
         indexer.start()
         stopping.wait()
     indexer.join(_LAST_SECONDS)
@@ -85,9 +85,12 @@ def _say(text: str) -> None:
 class _Indexer(threading.Thread):
     """Works beside the listeners, so that the page answers while a model downloads and a folder is read."""
 
-    def __init__(self, store: Store, options: argparse.Namespace, page: str, stopping: threading.Event) -> None:
+    def __init__(
+        self, store: Store, options: argparse.Namespace, page: str, stopping: threading.Event, followed: dict[str, str]
+    ) -> None:
         super().__init__(name="regionseek-folder", daemon=True)
         self._store, self._options, self._page, self._stopping = store, options, page, stopping
+        self._followed = followed
         self.failure: Exception | None = None
 
     def run(self) -> None:
@@ -111,10 +114,13 @@ class _Indexer(threading.Thread):
         from regionseek.cli.following import follow
 
         introduce, told = not collection.count(), set[str]()
+        collection_id = collection.id
+        self._followed[collection_id] = ""
         _say(f"Following {folder}")
         for number, outcome in enumerate(
             follow(collection, folder, shared.store_folder(self._options), self._stopping, self._options.exclude)
         ):
+            self._followed[collection_id] = output.printable(str(outcome)) if isinstance(outcome, Error) else ""
             if isinstance(outcome, Error):
                 troubles = [str(outcome)]
             else:

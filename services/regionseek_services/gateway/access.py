@@ -20,6 +20,7 @@ from regionseek_services.settings import Settings
 
 _READ = (
     "GetCollection ListCollections GetImage ListImages CountImages GetRendition Search DescribeImage StartSession "
+    "ListDownloads "
     "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates SearchMany"
 )
 _WRITE = (

@@ -1,6 +1,7 @@
 """The public calls that create, list, watch and delete collections."""
 
 import time
+from collections.abc import Mapping
 
 from regionseek_core import limits, v1
 from regionseek_core.catalog import codebooks, collections, feedback_log, folders, grants, images, leases
@@ -17,11 +18,14 @@ from regionseek_services.runtime.shards import Shards
 
 _FAILURES_IN_STATUS = 20
 _STATUS_SECONDS = 3.0
+_FOLDER_PROBLEM = "The server could not read its folder. An admin can see why."  # the real reason names paths
 
 
 class CollectionCalls:
-    def __init__(self, catalog: Database, shards: Shards, inference: v1.InferenceService) -> None:
-        self._catalog, self._shards, self._inference = catalog, shards, inference
+    def __init__(
+        self, catalog: Database, shards: Shards, inference: v1.InferenceService, followed: Mapping[str, str]
+    ) -> None:
+        self._catalog, self._shards, self._inference, self._followed = catalog, shards, inference, followed
 
     def CreateCollection(self, request: v1.CreateCollectionRequest) -> v1.Collection:
         profile, name = profile_named(request.profile or DEFAULT_PROFILE), request.collection
@@ -45,16 +49,16 @@ class CollectionCalls:
                 f"The collection {name!r} has the profile {collection.profile!r}, not {request.profile!r}. "
                 "Choose another name, or reindex it."
             )
-        return _message(collection)
+        return self._message(collection)
 
     def GetCollection(self, request: v1.CollectionRequest) -> v1.Collection:
-        return _message(collection_named(self._catalog, request.collection))
+        return self._message(collection_named(self._catalog, request.collection))
 
     def ListCollections(self, request: v1.Empty) -> v1.ListCollectionsResponse:
         with self._catalog.read() as db:
             allowed = usable(db, call.current().key)
             rows = collections.in_use(db) if allowed is None else collections.by_names(db, list(allowed))
-        return v1.ListCollectionsResponse(collections=(_message(row) for row in rows if row.name))
+        return v1.ListCollectionsResponse(collections=(self._message(row) for row in rows if row.name))
 
     def ListFolders(self, request: v1.ListFoldersRequest) -> v1.ListFoldersResponse:
         if not (request.collection or request.origin):
@@ -79,7 +83,7 @@ class CollectionCalls:
             row = collections.named(db, request.collection)
             oldest = leases.oldest(db, row.key)
             status = v1.CollectionStatus(
-                collection=_message(row),
+                collection=self._message(row),
                 ready=row.ready,
                 pending=row.pending,
                 failed=row.failed,
@@ -99,10 +103,13 @@ class CollectionCalls:
             status.shards.extend(self._shards.statuses(row))
         return status
 
-
-def _message(row: CollectionRow) -> v1.Collection:
-    message = v1.Collection(id=row.id, name=row.name, profile=row.profile, profile_version=row.profile_version)
-    if profile := PROFILES.get(row.profile):
-        message.methods.extend(profile.methods)
-        message.reads_text = profile.reads_text
-    return message
+    def _message(self, row: CollectionRow) -> v1.Collection:
+        key = call.current().key
+        message = v1.Collection(id=row.id, name=row.name, profile=row.profile, profile_version=row.profile_version)
+        message.role, message.id_prefix, message.followed = key.role, key.id_prefix, row.id in self._followed
+        if problem := self._followed.get(row.id):
+            message.folder_problem = problem if key.role == v1.ROLE_ADMIN else _FOLDER_PROBLEM
+        if profile := PROFILES.get(row.profile):
+            message.methods.extend(profile.methods)
+            message.reads_text = profile.reads_text
+        return message

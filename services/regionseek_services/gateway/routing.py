@@ -50,6 +50,7 @@ class Routes:
         self.DeleteImages = ingestion.DeleteImages
         self.RetryImages = ingestion.RetryImages
         self.CreateSource = ingestion.CreateSource
+        self.ListDownloads = inference.ListDownloads
         self.DescribeImage = inference.DescribeImage
         self.LearnCodebook = clustering.LearnCodebook
         self.Search = matching.Search

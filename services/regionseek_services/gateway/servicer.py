@@ -33,8 +33,10 @@ class Gateway:
         prediction: v1.PredictionService,
     ) -> None:
         self.access = Access(catalog, settings)
+        self.followed: dict[str, str] = {}
+        """By id, the collections that this process follows a folder into, each with its folder's problem if any."""
         routes: v1.GatewayService = Routes(
-            CollectionCalls(catalog, shards, inference),
+            CollectionCalls(catalog, shards, inference, self.followed),
             ReindexCalls(catalog, inference),
             Waiting(catalog, failures, clustering),
             ImageCalls(catalog, blobs),

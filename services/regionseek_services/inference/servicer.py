@@ -9,6 +9,7 @@ from regionseek_core.catalog.database import Database
 from regionseek_core.imaging import previews
 from regionseek_core.imaging.decode import decode
 from regionseek_core.methods.query import Source
+from regionseek_core.models import downloads
 from regionseek_core.profiles.loaded import Analysis
 from regionseek_core.profiles.profile import Profile
 from regionseek_core.profiles.registry import profile_named
@@ -30,6 +31,12 @@ class Inference:
     def LoadProfile(self, request: v1.LoadProfileRequest) -> v1.Empty:
         self._embedder.load(profile_named(request.profile))
         return v1.Empty()
+
+    def ListDownloads(self, request: v1.Empty) -> v1.ListDownloadsResponse:
+        response = v1.ListDownloadsResponse()
+        for name, done, total in downloads.running():
+            response.downloads.add(name=name, done_bytes=done, total_bytes=total)
+        return response
 
     def EmbedQuery(self, request: v1.EmbedQueryRequest) -> v1.EmbedQueryResponse:
         profile, response, analysis = profile_named(request.profile), v1.EmbedQueryResponse(), None

@@ -41,6 +41,10 @@ def append(tx: Connection, entry: Entry, capacity: int) -> None:
     collections.note_log_change(tx, entry.collection)
 
 
+def holds(db: Connection, session: str) -> bool:
+    return db.scalar(select(log.c.session).filter_by(session=session)) is not None
+
+
 def records(db: Connection, collection: str, scope: str, method: str) -> dict[str, bytes]:
     """By session, oldest first."""
     query = select(log.c.session, log.c.record).filter_by(collection=collection, scope=scope, method=method)

@@ -1,3 +1,4 @@
+from regionseek_core.v1 import admin_pb2 as _admin_pb2
 from regionseek_core.v1 import images_pb2 as _images_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -26,20 +27,28 @@ JOB_STATE_REJECTED: JobState
 JOB_STATE_FAILED: JobState
 
 class Collection(_message.Message):
-    __slots__ = ("name", "profile", "profile_version", "methods", "reads_text", "id")
+    __slots__ = ("name", "profile", "profile_version", "methods", "reads_text", "id", "role", "id_prefix", "followed", "folder_problem")
     NAME_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     PROFILE_VERSION_FIELD_NUMBER: _ClassVar[int]
     METHODS_FIELD_NUMBER: _ClassVar[int]
     READS_TEXT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    ID_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWED_FIELD_NUMBER: _ClassVar[int]
+    FOLDER_PROBLEM_FIELD_NUMBER: _ClassVar[int]
     name: str
     profile: str
     profile_version: str
     methods: _containers.RepeatedScalarFieldContainer[str]
     reads_text: bool
     id: str
-    def __init__(self, name: _Optional[str] = ..., profile: _Optional[str] = ..., profile_version: _Optional[str] = ..., methods: _Optional[_Iterable[str]] = ..., reads_text: _Optional[bool] = ..., id: _Optional[str] = ...) -> None: ...
+    role: _admin_pb2.Role
+    id_prefix: str
+    followed: bool
+    folder_problem: str
+    def __init__(self, name: _Optional[str] = ..., profile: _Optional[str] = ..., profile_version: _Optional[str] = ..., methods: _Optional[_Iterable[str]] = ..., reads_text: _Optional[bool] = ..., id: _Optional[str] = ..., role: _Optional[_Union[_admin_pb2.Role, str]] = ..., id_prefix: _Optional[str] = ..., followed: _Optional[bool] = ..., folder_problem: _Optional[str] = ...) -> None: ...
 
 class CreateCollectionRequest(_message.Message):
     __slots__ = ("collection", "profile", "exist_ok")
@@ -62,6 +71,22 @@ class ListCollectionsResponse(_message.Message):
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     collections: _containers.RepeatedCompositeFieldContainer[Collection]
     def __init__(self, collections: _Optional[_Iterable[_Union[Collection, _Mapping]]] = ...) -> None: ...
+
+class Download(_message.Message):
+    __slots__ = ("name", "done_bytes", "total_bytes")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DONE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_BYTES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    done_bytes: int
+    total_bytes: int
+    def __init__(self, name: _Optional[str] = ..., done_bytes: _Optional[int] = ..., total_bytes: _Optional[int] = ...) -> None: ...
+
+class ListDownloadsResponse(_message.Message):
+    __slots__ = ("downloads",)
+    DOWNLOADS_FIELD_NUMBER: _ClassVar[int]
+    downloads: _containers.RepeatedCompositeFieldContainer[Download]
+    def __init__(self, downloads: _Optional[_Iterable[_Union[Download, _Mapping]]] = ...) -> None: ...
 
 class WaitRequest(_message.Message):
     __slots__ = ("collection", "seconds", "mark")

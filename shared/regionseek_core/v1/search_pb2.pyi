@@ -204,6 +204,12 @@ class FinishSessionRequest(_message.Message):
     forget: bool
     def __init__(self, collection: _Optional[str] = ..., session_id: _Optional[str] = ..., forget: _Optional[bool] = ...) -> None: ...
 
+class FinishSessionResponse(_message.Message):
+    __slots__ = ("logged",)
+    LOGGED_FIELD_NUMBER: _ClassVar[int]
+    logged: bool
+    def __init__(self, logged: _Optional[bool] = ...) -> None: ...
+
 class FindDuplicatesRequest(_message.Message):
     __slots__ = ("collection", "where", "limit", "page_token")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]

@@ -55,6 +55,7 @@ ROUTES = (
     Route("GET", _COLLECTION, "GetCollection"),
     Route("DELETE", _COLLECTION, "DeleteCollection"),
     Route("GET", _COLLECTION + "/status", "GetStatus"),
+    Route("GET", "/v1/downloads", "ListDownloads"),
     Route("POST", _COLLECTION + "/wait", "Wait"),
     Route("POST", _COLLECTION + "/codebook", "LearnCodebook"),
     Route("DELETE", _COLLECTION + "/log", "ClearLog"),

@@ -108,13 +108,14 @@ class SessionCalls:
 
         return self._edit(request, drop_round)
 
-    def FinishSession(self, request: v1.FinishSessionRequest) -> v1.Empty:
+    def FinishSession(self, request: v1.FinishSessionRequest) -> v1.FinishSessionResponse:
         caller = call.current().caller
 
-        def finish(loaded: _Loaded) -> v1.Empty:
+        def finish(loaded: _Loaded) -> v1.FinishSessionResponse:
             collection, row, state = loaded
             if row.finished:
-                return v1.Empty()
+                with self._catalog.read() as db:
+                    return v1.FinishSessionResponse(logged=feedback_log.holds(db, row.id))
             search = None if request.forget or caller.unlogged else self._resume(loaded)
             record = self.learner.record(search, state) if search else b""
             with self._catalog.write() as tx:
@@ -126,7 +127,7 @@ class SessionCalls:
                     place = collection.key, feedback_log.scope_of(caller.where), search.parsed.method.name
                     source = state.SerializeToString(), sessions.picture(tx, row.id)
                     feedback_log.append(tx, feedback_log.Entry(row.id, *place, record, *source), predictor.capacity)
-            return v1.Empty()
+                return v1.FinishSessionResponse(logged=feedback_log.holds(tx, row.id))
 
         return self._attempt(request, finish)
 
