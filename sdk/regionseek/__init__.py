@@ -1,10 +1,11 @@
 """Image search that looks for the things in a picture, and learns from feedback."""
 
 from regionseek.adding import AddResult, NewImage
+from regionseek.cataloguing import Facets, SessionSummary
 from regionseek.collection import Collection
 from regionseek.duplicates import Duplicate
 from regionseek.folder_comparison import FolderReport
-from regionseek.results import Box, Hit, Hits, Image, Match, Region, WaitReport
+from regionseek.results import Box, Hit, Hits, Image, Match, Region, Vectors, WaitReport
 from regionseek.session import Session
 from regionseek.store import Store, connect, open
 from regionseek_core.errors import (
@@ -29,6 +30,7 @@ __all__ = [
     "Collection",
     "Duplicate",
     "Error",
+    "Facets",
     "FailedPrecondition",
     "FolderReport",
     "Hit",
@@ -43,11 +45,13 @@ __all__ = [
     "PermissionDenied",
     "Region",
     "Session",
+    "SessionSummary",
     "Store",
     "Timeout",
     "Unauthenticated",
     "Unavailable",
     "UnreadableImage",
+    "Vectors",
     "WaitReport",
     "connect",
     "open",

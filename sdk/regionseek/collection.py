@@ -10,10 +10,10 @@ from typing import Any
 from regionseek import arguments
 from regionseek.adding import AddResult, Item, NewImage, as_message, send_all
 from regionseek.arguments import ImageData, Where
+from regionseek.cataloguing import Catalogued
 from regionseek.folder_comparison import FolderReport
 from regionseek.folder_sync import FolderSync, origin_of
 from regionseek.results import Image, Listing, WaitReport
-from regionseek.searching import Searchable
 from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument, Timeout
 from regionseek_core.limits import MAX_BATCH
@@ -22,7 +22,7 @@ Sources = list[v1.Source]
 _WAIT_SECONDS, _PROGRESS_SECONDS = 5.0, 0.25
 
 
-class Collection(Searchable):
+class Collection(Catalogued):
     def __init__(self, stub: v1.GatewayService, description: v1.Collection, embedded: bool) -> None:
         super().__init__(stub, description.name)
         self._embedded = embedded
@@ -113,22 +113,14 @@ class Collection(Searchable):
                 raise Timeout(f"After {timeout:g} seconds, {left}. The work goes on: wait again.")
             request.mark = answer.mark
 
-    def get(self, id: str) -> Image:
-        return Image.of(self._stub.GetImage(self._request(v1.GetImageRequest, id=id)))
+    def get(self, id: str, vectors: bool = False) -> Image:
+        """With `vectors`, the image comes with its embeddings."""
+        return Image.of(self._stub.GetImage(self._request(v1.GetImageRequest, id=id, vectors=vectors)))
 
     def count(self, state: str = "ready", where: Where = None) -> int:
         return self._stub.CountImages(
             self._request(v1.CountImagesRequest, state=arguments.state(state), where=where)
         ).count
-
-    def update_metadata(
-        self, id: str, set: Mapping[str, Any] | None = None, remove: Iterable[str] = (), version: int | None = None
-    ) -> bool:
-        """A dotted name, such as "size.width", is a nested field. False if a newer version is stored."""
-        request = self._request(
-            v1.UpdateMetadataRequest, id=id, set=set, remove=arguments.several(remove), version=version
-        )
-        return self._stub.UpdateMetadata(request).outcome == v1.OUTCOME_APPLIED
 
     def delete(
         self,
@@ -178,12 +170,21 @@ class Collection(Searchable):
         self._stub.DeleteSource(self._request(v1.DeleteSourceRequest, source_id=id))
 
     def list(
-        self, state: str = "ready", where: Where = None, limit: int | None = None, page_token: str | None = None
+        self,
+        state: str = "ready",
+        where: Where = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        *,
+        order_by: str | None = None,
     ) -> Listing:
-        """Every such image, or with `limit` one page, whose `next_page_token` leads to the next."""
+        """Every such image, or with `limit` one page, whose `next_page_token` leads to the next.
+
+        They are in the order of their ids, or of the field `order_by`; "-taken" is the newest first.
+        """
         if limit is not None and not limit:
             raise InvalidArgument(f"limit must be from 1 to {MAX_BATCH:,}, not 0.")
-        fields = {"state": arguments.state(state), "where": where, "limit": limit or MAX_BATCH}
+        fields = {"state": arguments.state(state), "where": where, "limit": limit or MAX_BATCH, "order_by": order_by}
 
         def fetch(token: str) -> v1.ListImagesResponse:
             return self._stub.ListImages(self._request(v1.ListImagesRequest, page_token=token, **fields))

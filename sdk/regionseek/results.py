@@ -94,6 +94,17 @@ class Hits(list[Hit]):
         return Region.all_of(self._regions)
 
 
+class Vectors(NamedTuple):
+    """One model's embeddings of an image."""
+
+    global_embedding: list[float]
+    regions: list[list[float]]  # one for each of the image's regions
+
+    @classmethod
+    def of(cls, field: v1.FieldVectors) -> "Vectors":
+        return cls(list(field.global_embedding), [list(region.values) for region in field.regions])
+
+
 @dataclass(frozen=True)
 class Image:
     id: str
@@ -104,6 +115,7 @@ class Image:
     height: int
     regions: list[Region]
     version: int | None
+    vectors: dict[str, Vectors] | None = None  # by the profile's field, if they were asked for
 
     @classmethod
     def of(cls, image: v1.Image) -> "Image":
@@ -116,6 +128,7 @@ class Image:
             image.height,
             Region.all_of(image.regions),
             image.version if image.HasField("version") else None,
+            vectors={field.field: Vectors.of(field) for field in image.vectors} or None,
         )
 
 
@@ -130,7 +143,7 @@ class WaitReport:
 
 
 class Listing(Sequence[Image]):
-    """Images in the order of their ids. Further pages are fetched as they are read."""
+    """Images in order. Further pages are fetched as they are read."""
 
     def __init__(self, fetch: Callable[[str], v1.ListImagesResponse], page_token: str, one_page: bool) -> None:
         self._fetch, self._one_page = fetch, one_page

@@ -29,9 +29,16 @@ class Store:
         self.stub: v1.GatewayService = checked
         """The calls of the gRPC API, on its messages."""
 
-    def create_collection(self, name: str, profile: str | None = None, exist_ok: bool = False) -> Collection:
-        """The profile is "hybrid" by default; its models are downloaded now, the first time."""
-        request = arguments.message(v1.CreateCollectionRequest, collection=name, profile=profile, exist_ok=exist_ok)
+    def create_collection(
+        self, name: str, profile: str | None = None, exist_ok: bool = False, *, gps: bool | None = None
+    ) -> Collection:
+        """The profile is "hybrid" by default; its models are downloaded now, the first time.
+
+        With `gps`, where each picture was taken is read from its file into the metadata field "gps".
+        """
+        request = arguments.message(
+            v1.CreateCollectionRequest, collection=name, profile=profile, exist_ok=exist_ok, gps=gps
+        )
         return self._collection(self.stub.CreateCollection(request))
 
     def get_collection(self, name: str) -> Collection:

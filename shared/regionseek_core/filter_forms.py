@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from regionseek_core.errors import InvalidArgument
 from regionseek_core.filters import Combination, Condition, Filter
+from regionseek_core.metadata import PROPERTIES
 
 
 def is_vacuous(where: Filter) -> bool:
@@ -24,6 +25,20 @@ def _constant(where: Filter) -> bool | None:
     outcomes, decisive = {_constant(part) for part in where.parts}, where.operator == "$or"
     outcome = decisive if decisive in outcomes else None if None in outcomes else not decisive
     return not outcome if where.operator == "$not" and outcome is not None else outcome
+
+
+def refuse_properties(mandatory: Filter) -> None:
+    """A key's filter is also applied to writes and events, which have only metadata."""
+    if field := next((each.field for each in conditions(mandatory) if each.field in PROPERTIES), None):
+        raise InvalidArgument(f"A key's filter tests only metadata, not {field}. Give its images a field of their own.")
+
+
+def conditions(where: Filter) -> Iterator[Condition]:
+    if isinstance(where, Condition):
+        yield where
+    else:
+        for part in where.parts:
+            yield from conditions(part)
 
 
 def positive_conditions(where: Filter, positive: bool = True) -> Iterator[Condition]:

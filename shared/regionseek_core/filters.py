@@ -12,20 +12,24 @@ from google.protobuf.struct_pb2 import Struct, Value
 
 from regionseek_core import limits, periods
 from regionseek_core.errors import InvalidArgument
-from regionseek_core.metadata import Kind, comparable, from_struct, to_struct
+from regionseek_core.metadata import ID, PROPERTIES, Kind, comparable, from_struct, to_struct
 from regionseek_core.text import normalised
 
 ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+TEXT_TESTS = ("$contains", "$prefix")
 MAX_FILTER_BYTES = 8 * 2**20
 _MAX_ELEMENTS = 2 * limits.MAX_FILTER_VALUES  # the values, with the objects and lists around them
-_OPERATORS = "$in, $gt, $gte, $lt, $lte, $exists and $not on a field, and $and, $or and $not around filters"
+_OPERATORS = (
+    "$in, $gt, $gte, $lt, $lte, $contains, $prefix, $exists and $not on a field or on $id, $width and $height, "
+    "and $and, $or and $not around filters"
+)
 
 
 class Comparison(NamedTuple):
     """A test of the attributes of one kind."""
 
     kind: Kind
-    operator: str  # "$in", one of ORDERINGS, or "$within", whose values are disjoint intervals in order
+    operator: str  # "$in", one of ORDERINGS or TEXT_TESTS, or "$within", whose values are disjoint intervals in order
     values: tuple[Any, ...]
 
 
@@ -52,6 +56,14 @@ def parse(*wheres: Struct) -> Filter:
     """The filter that holds when all of these do."""
     parts = tuple(_parse_within_limits(where) for where in wheres if where.fields)
     return Combination("$and", parts)
+
+
+def field_named(name: str, purpose: str) -> str:
+    """Check the name of a field to sort or count by, and return it as attributes have it."""
+    is_reserved = name.startswith("$") and name not in PROPERTIES
+    if not name or is_reserved or "\0" in name or len(name.encode()) > limits.MAX_FIELD_BYTES:
+        raise InvalidArgument(f"{purpose} takes a metadata field, $id, $width or $height, not {name[:80]!r}.")
+    return normalised(name)
 
 
 def evaluate(where: Filter, condition: Callable[[Condition], Truth], true: Truth) -> Truth:
@@ -108,7 +120,7 @@ def _parse_entry(name: str, value: object, depth: int) -> Filter:
         if not isinstance(value, list):
             raise InvalidArgument(f"{name} takes a list of filters.")
         return Combination(name, tuple(_parse(part, depth + 1) for part in value))
-    if name.startswith("$"):
+    if name.startswith("$") and name not in PROPERTIES:
         raise InvalidArgument(f"Unknown filter operator {name!r}. There are {_OPERATORS}.")
     if not isinstance(value, dict):
         return _one_of(name, [value])
@@ -128,10 +140,27 @@ def _parse_operator(field: str, name: str, value: object, depth: int) -> Filter:
         if not isinstance(value, bool):
             raise InvalidArgument(f"$exists on {field!r} takes true or false.")
         return Combination("$and" if value else "$not", (Condition(normalised(field)),))
+    if name in TEXT_TESTS:
+        if not (isinstance(value, str) and value):  # every text would pass an empty one
+            raise InvalidArgument(f"{name} on {field!r} takes text that is not empty.")
+        if field in PROPERTIES:
+            return _property_test(field, name, [value])
+        wanted = (normalised(value),)
+        return Condition(normalised(field), tuple(Comparison(kind, name, wanted) for kind in (Kind.TEXT, Kind.DATE)))
+    if name in ORDERINGS and field in PROPERTIES:
+        return _property_test(field, name, [value])
     if name in ORDERINGS:
         return Condition(normalised(field), _ordered(field, name, value))
     nested = "" if name.startswith("$") else f' For a nested field, write "{field}.{name}".'
     raise InvalidArgument(f"Unknown filter operator {name!r} on {field!r}. There are {_OPERATORS}.{nested}")
+
+
+def _property_test(field: str, name: str, values: list[object]) -> Filter:
+    """An id is plain text even if it reads as a date."""
+    kind, found = Kind.TEXT if field == ID else Kind.NUMBER, [*map(comparable, values)]
+    if any(each is not kind for each, _ in found):
+        raise InvalidArgument(f"{field} can only be compared with {'text' if field == ID else 'a number'}.")
+    return Condition(field, (Comparison(kind, name, tuple(value for _, value in found)),)) if found else NOTHING
 
 
 def _ordered(field: str, name: str, value: object) -> tuple[Comparison, ...]:
@@ -150,6 +179,8 @@ def _ordered(field: str, name: str, value: object) -> tuple[Comparison, ...]:
 
 
 def _one_of(field: str, values: list[object]) -> Filter:
+    if field in PROPERTIES:
+        return _property_test(field, "$in", values)
     equal: dict[Kind, list[Any]] = defaultdict(list)
     within: dict[Kind, list[periods.Interval]] = defaultdict(list)
     for kind, value in map(comparable, values):

@@ -14,6 +14,10 @@ from regionseek_core.errors import InvalidArgument
 from regionseek_core.text import normalised
 
 Metadata = dict[str, Any]
+ID, WIDTH, HEIGHT = PROPERTIES = "$id", "$width", "$height"
+"""What filters can test of an image beside its metadata. No user's field can start with $."""
+UNREADY = "$unready"
+"""In a shard, marks a searchable image whose replacement is pending or has failed."""
 _EXACT_INTEGERS = 2**53  # numbers travel as doubles
 _MAX_ELEMENTS = 100_000  # more than any metadata or filter within the limits holds
 
@@ -56,11 +60,16 @@ def comparable(value: object) -> tuple[Kind, Any]:
     return Kind.NULL if value is None else Kind.GROUP, 0.0
 
 
+def properties(image_id: str, width: int, height: int) -> Metadata:
+    """Join these to an image's metadata to evaluate a filter on it. It has no size until it is first ready."""
+    return {ID: image_id, WIDTH: width, HEIGHT: height} if width else {ID: image_id}
+
+
 def attributes(metadata: Metadata) -> Iterator[Attribute]:
     """All that filters can see of this metadata."""
     for name, stored in flattened(metadata):
         field, (kind, value) = normalised(name), comparable(stored)
-        period = periods.parse(value) if kind is Kind.TEXT else None
+        period = periods.parse(value) if kind is Kind.TEXT and field != ID else None
         if period is None or not period.has_day:  # "2023" and "2010-11" are as often codes as dates
             yield Attribute(field, kind, value)
             continue
@@ -95,7 +104,7 @@ def to_struct(values: Mapping[str, Any] | None) -> Struct:
 
 
 def from_struct(struct: Struct) -> Metadata:
-    return {name: _from_value(value) for name, value in sorted(struct.fields.items())}
+    return {name: from_value(value) for name, value in sorted(struct.fields.items())}
 
 
 def from_bytes(stored: bytes) -> Metadata:
@@ -117,7 +126,7 @@ def to_bytes(metadata: Metadata) -> bytes:
     return stored
 
 
-def _from_value(value: Value) -> Any:
+def from_value(value: Value) -> Any:
     match value.WhichOneof("kind"):
         case "number_value":
             number = value.number_value
@@ -125,7 +134,7 @@ def _from_value(value: Value) -> Any:
         case "struct_value":
             return from_struct(value.struct_value)
         case "list_value":
-            return [_from_value(element) for element in value.list_value.values]
+            return [from_value(element) for element in value.list_value.values]
         case "string_value":
             return value.string_value
         case "bool_value":

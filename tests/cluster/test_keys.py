@@ -66,7 +66,8 @@ def test_each_role_is_refused_the_calls_above_it(holder):
         n for n in CALLS if "Session" in n
     }
     writing = {"AddImages", "StreamImages", "ListFingerprints", "UpdateMetadata", "DeleteImages", "RetryImages", "Wait"}
-    writing |= {"MatchFiles", "ListFolders", "MoveFolder"}
+    reading |= {"ListFacets", "ListFields"}
+    writing |= {"UpdateImages", "MatchFiles", "ListFolders", "MoveFolder"}
     for store, allowed in ((holder("read"), reading), (holder("write"), reading | writing)):
         for name in CALLS.keys() - allowed:
             with pytest.raises(regionseek.PermissionDenied, match="role"):

@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from regionseek import InvalidArgument
 from tests.pictures import fill, ids, picture
 
 VALUES = [0, 1, 1.5, -3, 2**53, True, False, None, "", "1", "a", "B", "é", "e\u0301", "f", "a" * 4000, "%_'"]
 ORDER = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+TEXT_TESTS = {"$contains": operator.contains, "$prefix": str.startswith}
 
 
 def metadata_of(number):
@@ -41,6 +43,8 @@ def holds(where, metadata):
         [(sign, wanted)] = test.items() if isinstance(test, dict) else [("$in", [test])]
         if sign == "$exists":
             return ((rest or first) in within) == wanted
+        if sign in TEXT_TESTS:
+            return any(isinstance(value, str) and TEXT_TESTS[sign](value, composed(wanted)) for value in found)
         if sign == "$in":
             return any(kind(value) is kind(each) and value == composed(each) for value in found for each in wanted)
         return any(kind(value) is kind(wanted) and ORDER[sign](value, composed(wanted)) for value in found)
@@ -52,6 +56,7 @@ values = st.sampled_from(VALUES)
 tests = st.one_of(
     values,
     st.fixed_dictionaries({"$in": st.lists(values, max_size=3)}),
+    *(st.fixed_dictionaries({name: st.sampled_from([*"aAbe%_1é", "aa", "e\u0301"])}) for name in TEXT_TESTS),
     st.fixed_dictionaries({"$exists": st.booleans()}),
     st.dictionaries(
         st.sampled_from(list(ORDER)), values.filter(lambda v: kind(v) in (float, str)), min_size=1, max_size=1
@@ -152,3 +157,66 @@ def test_composed_and_decomposed_text_are_equal_and_each_is_returned_as_stored(p
         ):
             assert ids(photos.list(where=where)) == sorted(ids(photos.search(picture(), where=where))) == ["0", "1"]
     assert [image.metadata for image in photos.list()] == [{form: {form: form}} for form in forms]
+
+
+SIZES = {
+    "IMG_12.jpg": (64, 48),
+    "a/IMG_123.jpg": (48, 64),
+    "img_12%": (96, 48),
+    "2023-03-05": (64, 64),
+    "e\u0301": (32, 32),
+}
+
+
+@pytest.fixture(scope="module")
+def sized(store):
+    photos = store.create_collection("sizes", "classic-firm")
+    photos.add_many({"image": picture(size=size), "id": id} for id, size in SIZES.items())
+    photos.wait(timeout=120)
+    return photos
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ({"$id": {"$contains": "IMG_12"}}, "IMG_12.jpg a/IMG_123.jpg"),
+        ({"$id": {"$contains": "%"}}, "img_12%"),
+        ({"$id": {"$prefix": "a/"}}, "a/IMG_123.jpg"),
+        ({"$id": {"$in": ["\xe9", "2023-03-05", "2023-03", "absent"]}}, "2023-03-05 e\u0301"),
+        ({"$id": "2023-03"}, ""),
+        ({"$id": {"$gt": "img"}}, "e\u0301 img_12%"),
+        ({"$width": {"$gte": 64}, "$height": 48}, "IMG_12.jpg img_12%"),
+        ({"$width": {"$not": {"$in": [64, 48.5, 2**53]}}}, "a/IMG_123.jpg e\u0301 img_12%"),
+        ({"width": {"$exists": True}}, ""),
+    ],
+)
+def test_filters_test_an_images_id_and_size(sized, where, expected):
+    assert ids(sized.list(where=where)) == sorted(ids(sized.search(picture(), where=where))) == expected.split()
+    assert sized.count(where=where) == len(expected.split())
+
+
+@pytest.mark.parametrize(
+    "where", [{"$id": 5}, {"$width": "5"}, {"$width": {"$prefix": "5"}}, {"a": {"$contains": ""}}, {"$unready": True}]
+)
+def test_a_test_that_can_only_be_a_mistake_is_refused(sized, where):
+    with pytest.raises(InvalidArgument):
+        sized.count(where=where)
+
+
+@pytest.mark.parametrize("field", ["id", "width", "height"])
+def test_a_property_without_its_dollar_is_explained(sized, field):
+    where = {"$not": {field: {"$gt": 1}}}
+    for call in (
+        lambda: sized.search(picture(), where=where),
+        lambda: sized.search_many([{"image": picture(), "where": where}]),
+        lambda: sized.delete(where=where),
+        lambda: sized.list(order_by=f"-{field}"),
+        lambda: sized.facets(field),
+    ):
+        with pytest.raises(InvalidArgument, match=rf"\${field}"):
+            call()
+
+
+def test_metadata_may_be_named_like_a_property(photos):
+    assert photos.count(where={"id": 1}) == 0
+    assert ids(fill(photos, 2, metadata=lambda n: {"id": 1 - n}).list(where={"id": 1})) == ["0"]

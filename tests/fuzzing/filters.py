@@ -14,9 +14,19 @@ from regionseek_core.catalog import attributes, schema
 from regionseek_core.errors import InvalidArgument
 from regionseek_core.index.attributes import Attributes
 from regionseek_core.index.column import Column
+from regionseek_core.text import normalised
 from tests.fuzzing import harness, values
 
 IMAGES = [values.metadata(random.Random(number)) for number in range(150)]
+
+
+def row(key):
+    chance = random.Random(key)
+    id, width = chance.choice([*values.TEXTS[1:], values.date(chance)]), chance.choice([0, 1, 2023])
+    return key, id, None if normalised(id) == id else normalised(id), width, width and chance.choice([1, 2])
+
+
+ROWS = [*map(row, range(len(IMAGES)))]
 
 
 class Evaluators:
@@ -26,13 +36,14 @@ class Evaluators:
         stored = [metadata.to_bytes(each) for each in IMAGES]
         self.db = create_engine("sqlite://").connect()
         schema.attributes.create(self.db)
-        self.db.execute(text("CREATE TABLE images (key INTEGER PRIMARY KEY)"))
-        self.db.execute(text("INSERT INTO images VALUES (:key)"), [{"key": key} for key in range(len(stored))])
+        self.db.execute(text("CREATE TABLE images (key INTEGER PRIMARY KEY, id, composed_id, width, height)"))
+        self.db.exec_driver_sql("INSERT INTO images VALUES (?, ?, ?, ?, ?)", ROWS)
+        seen = [metadata.from_bytes(stored[key]) | metadata.properties(id, *size) for key, id, _, *size in ROWS]
         attributes.replace(self.db, "photos", dict(enumerate(stored)))
         saved = Attributes()
-        saved.extend([*map(metadata.from_bytes, stored[:100])])
+        saved.extend(seen[:100])
         self.shard = Attributes.restored({name: Column(array) for name, array in saved.arrays().items()})
-        self.shard.extend([*map(metadata.from_bytes, stored[100:])])
+        self.shard.extend(seen[100:])
 
     def passing(self, where, first_row=0):
         parsed = filters.parse(arguments.message(v1.CountImagesRequest, where=where).where)

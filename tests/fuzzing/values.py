@@ -75,11 +75,16 @@ def where(chance, depth=0):
         name = chance.choice(["$and", "$or", "$not"])
         parts = [where(chance, depth + 1) for _ in range(1 if name == "$not" else chance.randrange(4))]
         return {name: parts[0] if name == "$not" else parts}
-    return {chance.choice(FIELDS): _test(chance) for _ in range(chance.choice([0, 1, 1, 1, 1, 2]))}
+    return {
+        chance.choice([*FIELDS, *FIELDS, "$id", "$id", "$width", "$height"]): _test(chance)
+        for _ in range(chance.choice([0, 1, 1, 1, 1, 2]))
+    }
 
 
 def _test(chance):
-    match chance.choice(["equal", "$in", "$exists", "$not", *ORDERINGS]):
+    match chance.choice(["equal", "$in", "$exists", "$not", "$contains", "$prefix", *ORDERINGS]):
+        case "$contains" | "$prefix" as test:
+            return {test: chance.choice([*TEXTS, date(chance), "2023", "-02", "x", "e", "%", "_"])}
         case "equal":
             return scalar(chance)
         case "$in":

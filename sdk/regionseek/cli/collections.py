@@ -13,6 +13,7 @@ def register(commands: shared.Commands) -> None:
     parser = shared.store_command(actions, "create", "create an empty collection", _create, collection=False)
     parser.add_argument("name")
     parser.add_argument("--profile", help="default: hybrid")
+    parser.add_argument("--gps", action="store_true", help="read where pictures were taken into the field gps")
 
     summary = "delete a collection with its images, sessions and feedback log"
     shared.store_command(actions, "delete", summary, _delete, collection=False).add_argument("name")
@@ -39,7 +40,7 @@ def _list(options: argparse.Namespace) -> None:
 
 def _create(options: argparse.Namespace) -> None:
     with shared.open_store(options, create=True) as store:
-        store.create_collection(options.name, options.profile)
+        store.create_collection(options.name, options.profile, gps=options.gps)
 
 
 def _delete(options: argparse.Namespace) -> None:

@@ -1,45 +1,26 @@
-"""The commands on stored images: `list`, `show`, `update`, `import`, `delete` and `retry`."""
+"""The commands on stored images: `list`, `show`, `delete` and `retry`."""
 
 import argparse
-import sys
 from itertools import islice
-from pathlib import Path
 
 from regionseek.cli import options as shared
 from regionseek.cli import output
-from regionseek.column_types import DATE_FORMATS
-from regionseek.metadata_table import read_metadata
 from regionseek_core.limits import MAX_BATCH, check_range
-
-_UNKNOWN_SHOWN = 5
+from regionseek_core.metadata import ID
 
 
 def register(commands: shared.Commands) -> None:
     parser = shared.store_command(commands, "list", "list images", _list)
     parser.add_argument("--state", choices=("ready", "pending", "failed"), default="ready")
     parser.add_argument("--where", type=shared.json_object, metavar="JSON", help="a filter on metadata")
+    parser.add_argument("--order-by", metavar="FIELD", help="default: $id")
+    parser.add_argument("--descending", action="store_true", help="reverse the order")
     parser.add_argument("--limit", type=int, help="default: all")
     parser.add_argument("--count", action="store_true", help="print only how many there are")
 
-    shared.store_command(commands, "show", "show one image's state, metadata and regions", _show).add_argument("id")
-
-    parser = shared.store_command(commands, "update", "change an image's metadata", _update)
+    parser = shared.store_command(commands, "show", "show one image's state, metadata and regions", _show)
     parser.add_argument("id")
-    parser.add_argument("--set", type=shared.json_object, metavar="JSON")
-    parser.add_argument("--remove", nargs="+", default=[], metavar="FIELD")
-
-    parser = shared.store_command(commands, "import", "set images' metadata from a CSV", _import)
-    parser.add_argument("table", type=Path, metavar="CSV", help="a column of ids, and a headed column for each field")
-    parser.add_argument("--decimal", choices=(".", ","), help="for numbers such as 1,234 that read two ways")
-    parser.add_argument(
-        "--dates",
-        type=_date_format,
-        action="append",
-        default=[],
-        metavar="[COLUMN=]FORMAT",
-        help=f"for dates such as 01/02/2024 that read two ways: {', '.join(DATE_FORMATS)}; may be repeated",
-    )
-    parser.add_argument("--text", nargs="+", default=[], metavar="COLUMN", help="keep these as they are written")
+    parser.add_argument("--vectors", action="store_true", help="also its embeddings")
 
     parser = shared.store_command(commands, "delete", "delete images; files that were read in place stay", _delete)
     parser.add_argument("ids", nargs="*", metavar="ID")
@@ -47,13 +28,6 @@ def register(commands: shared.Commands) -> None:
 
     parser = shared.store_command(commands, "retry", "try failed images again", _retry)
     parser.add_argument("ids", nargs="*", metavar="ID", help="default: all")
-
-
-def _date_format(text: str) -> tuple[str, str]:
-    column, _, name = text.rpartition("=")
-    if name not in DATE_FORMATS:
-        raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(DATE_FORMATS)}")
-    return column, name
 
 
 def _list(options: argparse.Namespace) -> None:
@@ -64,10 +38,14 @@ def _list(options: argparse.Namespace) -> None:
         if options.limit is not None:
             check_range("--limit", options.limit, 1, 10**9)
         one_page = options.limit if options.limit and options.limit <= MAX_BATCH else None
-        found = islice(collection.list(options.state, options.where, one_page), options.limit)
+        order_by = f"-{options.order_by or ID}" if options.descending else options.order_by
+        found = islice(collection.list(options.state, options.where, one_page, order_by=order_by), options.limit)
         if options.json:
             output.print_json(
-                [{name: value for name, value in vars(image).items() if name != "regions"} for image in found]
+                [
+                    {name: value for name, value in vars(image).items() if name not in ("regions", "vectors")}
+                    for image in found
+                ]
             )
         elif options.state == "failed":
             output.print_table(("id", "error"), ((image.id, image.error) for image in found))
@@ -78,26 +56,7 @@ def _list(options: argparse.Namespace) -> None:
 
 def _show(options: argparse.Namespace) -> None:
     with shared.open_collection(options) as collection:
-        output.print_json(output.image_json(collection.get(options.id)))
-
-
-def _update(options: argparse.Namespace) -> None:
-    with shared.open_collection(options) as collection:
-        collection.update_metadata(options.id, options.set, options.remove)
-        output.print_json(collection.get(options.id).metadata)
-
-
-def _import(options: argparse.Namespace) -> None:
-    with shared.open_collection(options) as collection:
-        ids = [image.id for state in ("pending", "ready", "failed") for image in collection.list(state)]
-        table = read_metadata(options.table, set(ids), options.decimal, options.text, dict(options.dates))
-        with output.progress("Updating") as progress:
-            for done, (image_id, fields) in enumerate(table.fields.items(), 1):
-                collection.update_metadata(image_id, fields)
-                progress(done, len(table.fields))
-    for row in table.unknown[:_UNKNOWN_SHOWN]:
-        print(output.printable(f"No image is named on {row}"), file=sys.stderr)
-    output.print_counts({"updated": len(table.fields), "unknown": len(table.unknown)}, options.json)
+        output.print_json(output.image_json(collection.get(options.id, options.vectors)))
 
 
 def _delete(options: argparse.Namespace) -> None:

@@ -18,6 +18,7 @@ _COMMANDS = (
     "status",
     "evaluate",
     "images",
+    "metadata",
     "collections",
     "keys",
     "sources",

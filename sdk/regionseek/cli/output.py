@@ -60,7 +60,11 @@ def region_json(region: Region) -> dict[str, Any]:
 
 
 def image_json(image: Image) -> dict[str, Any]:
-    return vars(image) | {"regions": [{"box": region.box, "area": round(region.area, 6)} for region in image.regions]}
+    shown = vars(image) | {"regions": [{"box": region.box, "area": round(region.area, 6)} for region in image.regions]}
+    del shown["vectors"]
+    if image.vectors:
+        return shown | {"vectors": {field: each._asdict() for field, each in image.vectors.items()}}
+    return shown
 
 
 @contextmanager

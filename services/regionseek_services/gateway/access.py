@@ -20,12 +20,12 @@ from regionseek_services.settings import Settings
 
 _READ = (
     "GetCollection ListCollections GetImage ListImages CountImages GetRendition Search DescribeImage StartSession "
-    "ListDownloads "
+    "ListDownloads ListFacets ListFields ListSessions "
     "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates SearchMany"
 )
 _WRITE = (
     "AddImages StreamImages ListFingerprints MatchFiles ListFolders MoveFolder UpdateMetadata DeleteImages "
-    "RetryImages Wait"
+    "UpdateImages RetryImages Wait"
 )
 _ROLES = dict.fromkeys(_READ.split(), v1.ROLE_READ) | dict.fromkeys(_WRITE.split(), v1.ROLE_WRITE)
 """Every other call needs an admin."""

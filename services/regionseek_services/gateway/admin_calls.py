@@ -4,7 +4,7 @@ from regionseek_core import filters, limits, v1
 from regionseek_core.catalog import collections, id_prefixes, keys, sources
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import AlreadyExists, FailedPrecondition, InvalidArgument
-from regionseek_core.filter_forms import refuse_vacuous
+from regionseek_core.filter_forms import refuse_properties, refuse_vacuous
 from regionseek_core.rpc import call
 from regionseek_services.gateway.access import Access
 
@@ -24,6 +24,7 @@ class AdminCalls:
         limits.check_count(request.where.SerializeToString(), limits.MAX_METADATA_BYTES, "bytes of a mandatory filter")
         if request.HasField("where"):
             refuse_vacuous(filters.parse(request.where), "For a key that sees every image, leave the filter out.")
+            refuse_properties(filters.parse(request.where))
         if request.HasField("where") and request.role == v1.ROLE_ADMIN:
             raise InvalidArgument("An admin key cannot have a mandatory filter. Give it the role read or write.")
         needs_prefix = request.HasField("where") and request.role == v1.ROLE_WRITE

@@ -36,7 +36,7 @@ class CollectionCalls:
             require(key, v1.ROLE_ADMIN, "Creating a collection")
             self._inference.LoadProfile(v1.LoadProfileRequest(profile=profile.name))
             with self._catalog.write() as tx:
-                created = collections.create(tx, profile.name, profile.version, name=name)
+                created = collections.create(tx, profile.name, profile.version, name=name, gps=request.gps)
                 if created:
                     grants.renew(tx, key.id, name)
         with self._catalog.read() as db:
@@ -49,6 +49,9 @@ class CollectionCalls:
                 f"The collection {name!r} has the profile {collection.profile!r}, not {request.profile!r}. "
                 "Choose another name, or reindex it."
             )
+        if request.HasField("gps") and request.gps != collection.gps:
+            reads = "reads" if collection.gps else "does not read"
+            raise AlreadyExists(f"The collection {name!r} {reads} GPS, which cannot be changed. Choose another name.")
         return self._message(collection)
 
     def GetCollection(self, request: v1.CollectionRequest) -> v1.Collection:
@@ -107,6 +110,7 @@ class CollectionCalls:
         key = call.current().key
         message = v1.Collection(id=row.id, name=row.name, profile=row.profile, profile_version=row.profile_version)
         message.role, message.id_prefix, message.followed = key.role, key.id_prefix, row.id in self._followed
+        message.gps = row.gps
         if problem := self._followed.get(row.id):
             message.folder_problem = problem if key.role == v1.ROLE_ADMIN else _FOLDER_PROBLEM
         if profile := PROFILES.get(row.profile):

@@ -1,20 +1,20 @@
-"""The public calls that read images from the catalog."""
+"""The public calls that read one image, or one folder's files, from the catalog."""
 
 from regionseek_core import limits, v1, wire
 from regionseek_core.catalog import collections, images
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import ImageRow
-from regionseek_core.errors import InvalidArgument
+from regionseek_core.features import GLOBAL, REGIONS
 from regionseek_core.imaging import previews
+from regionseek_core.profiles.profile import Profile
 from regionseek_core.rpc import call
 from regionseek_core.storage import blobs
 from regionseek_core.storage.blobs import Blobs
+from regionseek_services.runtime.collections import profile_of
 from regionseek_services.runtime.paging import last_id, page_token
 from regionseek_services.runtime.scope import bound
 
-_DEFAULT_PAGE = 100
 _FINGERPRINT_PAGE = 10_000
-_STATE_NAMES = {number: name for name, number in images.STATES.items()} | {v1.IMAGE_STATE_UNSPECIFIED: images.READY}
 
 
 class ImageCalls:
@@ -23,23 +23,13 @@ class ImageCalls:
 
     def GetImage(self, request: v1.GetImageRequest) -> v1.Image:
         with self._catalog.read() as db:
-            return image_message(
-                images.existing(db, collections.named(db, request.collection), [request.id], bound())[0]
-            )
-
-    def ListImages(self, request: v1.ListImagesRequest) -> v1.ListImagesResponse:
-        limit, after = request.limit or _DEFAULT_PAGE, last_id(request.page_token)
-        limits.check_range("limit", limit, 1, limits.MAX_BATCH)
-        with self._catalog.read() as db:
             collection = collections.named(db, request.collection)
-            rows = images.page(db, collection.key, _state(request.state), bound(request.where), after, limit + 1)
-        token = page_token(rows[limit - 1].id) if len(rows) > limit else ""
-        return v1.ListImagesResponse(images=map(image_message, rows[:limit]), next_page_token=token)
-
-    def CountImages(self, request: v1.CountImagesRequest) -> v1.Count:
-        with self._catalog.read() as db:
-            collection = collections.named(db, request.collection)
-            return v1.Count(count=images.count(db, collection, _state(request.state), bound(request.where)))
+            find = images.searchable if request.vectors else images.existing
+            [row] = find(db, collection, [request.id], bound(), with_features=request.vectors)
+        image = image_message(row)
+        if request.vectors:
+            image.vectors.extend(_vectors(profile_of(collection), row.data))
+        return image
 
     def ListFingerprints(self, request: v1.ListFingerprintsRequest) -> v1.ListFingerprintsResponse:
         limits.check_id(request.origin, "An origin")
@@ -73,6 +63,18 @@ class ImageCalls:
         return v1.Rendition(data=previews.mask_png(mask), content_type="image/png", revision=row.shown)
 
 
+def _vectors(profile: Profile, stored: bytes) -> list[v1.FieldVectors]:
+    fields = wire.load_embedding(profile, stored).fields
+    return [
+        v1.FieldVectors(
+            field=name,
+            global_embedding=fields[name][GLOBAL].tolist(),
+            regions=[v1.Vector(values=region) for region in fields[name][REGIONS].tolist()],
+        )
+        for name in profile.shapes
+    ]
+
+
 def image_message(row: ImageRow) -> v1.Image:
     return v1.Image(
         id=row.id,
@@ -85,9 +87,3 @@ def image_message(row: ImageRow) -> v1.Image:
         version=row.version,
         revision=row.shown,
     )
-
-
-def _state(number: v1.ImageState) -> str:
-    if number not in _STATE_NAMES:
-        raise InvalidArgument(f"There is no state {number}. Choose one of: {', '.join(images.STATES)}.")
-    return _STATE_NAMES[number]

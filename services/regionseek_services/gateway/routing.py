@@ -4,7 +4,9 @@ from regionseek_core import v1
 from regionseek_services.gateway.admin_calls import AdminCalls
 from regionseek_services.gateway.collection_calls import CollectionCalls
 from regionseek_services.gateway.image_calls import ImageCalls
+from regionseek_services.gateway.metadata_calls import MetadataCalls
 from regionseek_services.gateway.reindex_calls import ReindexCalls
+from regionseek_services.gateway.session_calls import SessionListCalls
 from regionseek_services.gateway.streaming import Streaming
 from regionseek_services.gateway.waiting import Waiting
 
@@ -16,6 +18,8 @@ class Routes:
         reindexing: ReindexCalls,
         waiting: Waiting,
         images: ImageCalls,
+        metadata: MetadataCalls,
+        sessions: SessionListCalls,
         admin: AdminCalls,
         streaming: Streaming,
         ingestion: v1.IngestionService,
@@ -33,8 +37,11 @@ class Routes:
         self.ReindexCollection = reindexing.ReindexCollection
         self.Wait = waiting.Wait
         self.GetImage = images.GetImage
-        self.ListImages = images.ListImages
-        self.CountImages = images.CountImages
+        self.ListImages = metadata.ListImages
+        self.CountImages = metadata.CountImages
+        self.ListFacets = metadata.ListFacets
+        self.ListFields = metadata.ListFields
+        self.ListSessions = sessions.ListSessions
         self.ListFingerprints = images.ListFingerprints
         self.GetRendition = images.GetRendition
         self.CreateKey = admin.CreateKey
@@ -47,6 +54,7 @@ class Routes:
         self.MatchFiles = ingestion.MatchFiles
         self.MoveFolder = ingestion.MoveFolder
         self.UpdateMetadata = ingestion.UpdateMetadata
+        self.UpdateImages = ingestion.UpdateImages
         self.DeleteImages = ingestion.DeleteImages
         self.RetryImages = ingestion.RetryImages
         self.CreateSource = ingestion.CreateSource

@@ -8,9 +8,12 @@ from regionseek_core.upload_streams import bound_to_its_collections
 from regionseek_services.gateway.access import Access
 from regionseek_services.gateway.admin_calls import AdminCalls
 from regionseek_services.gateway.collection_calls import CollectionCalls
+from regionseek_services.gateway.field_hints import FieldHints
 from regionseek_services.gateway.image_calls import ImageCalls
+from regionseek_services.gateway.metadata_calls import MetadataCalls
 from regionseek_services.gateway.reindex_calls import ReindexCalls
 from regionseek_services.gateway.routing import Routes
+from regionseek_services.gateway.session_calls import SessionListCalls
 from regionseek_services.gateway.streaming import Streaming
 from regionseek_services.gateway.waiting import Waiting
 from regionseek_services.runtime.background import Failures
@@ -40,6 +43,8 @@ class Gateway:
             ReindexCalls(catalog, inference),
             Waiting(catalog, failures, clustering),
             ImageCalls(catalog, blobs),
+            MetadataCalls(catalog, shards),
+            SessionListCalls(catalog),
             AdminCalls(catalog, self.access),
             Streaming(ingestion),
             ingestion,
@@ -48,6 +53,7 @@ class Gateway:
             matching,
             prediction,
         )
-        guarded = local_stub(v1.GatewayService, routes, self.access.guard)
+        checked = local_stub(v1.GatewayService, routes, FieldHints(catalog).guard)
+        guarded = local_stub(v1.GatewayService, checked, self.access.guard)
         guarded.StreamImages = bound_to_its_collections(guarded.StreamImages)
         self.guarded: v1.GatewayService = guarded

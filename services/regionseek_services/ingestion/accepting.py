@@ -126,7 +126,9 @@ def _columns(add: _Add, old: ImageRow | None, request: v1.AddImagesRequest, writ
     return columns if is_edited_file else columns | {"next_metadata": add.metadata}
 
 
-def version_of(write: v1.NewImage | v1.UpdateMetadataRequest | v1.DeleteImagesRequest) -> int | None:
+def version_of(
+    write: v1.NewImage | v1.UpdateMetadataRequest | v1.UpdateImagesRequest | v1.DeleteImagesRequest,
+) -> int | None:
     return write.version if write.HasField("version") else None
 
 

@@ -77,10 +77,13 @@ class Deleter:
                 edit, doomed = Edit(tx, collection), []
                 rows = images.being_replaced(tx, collection, writer.scope, after, limits.MAX_BATCH)
                 for row in rows:
-                    both = metadata.from_bytes(row.guarded or b"")
-                    if satisfies(where, both[image_metadata.NEXT]):
+                    both, own = (
+                        metadata.from_bytes(row.guarded or b""),
+                        metadata.properties(row.id, row.width, row.height),
+                    )
+                    if satisfies(where, both[image_metadata.NEXT] | own):
                         doomed.append(row)
-                    elif row.state == PENDING and satisfies(where, both) and _applies(request, row):
+                    elif row.state == PENDING and satisfies(where, both | own) and _applies(request, row):
                         edit.retract(row)
                 count += _delete_rows(request, writer, edit, doomed)
                 edit.apply()
@@ -95,9 +98,16 @@ class Deleter:
                 Edit(tx, collection)  # takes the lock
                 if not (page := absences.kept(tx, collection, after)):
                     return count
-                passing = (each for each in page if satisfies(where, metadata.from_bytes(each.content["metadata"])))
+                passing = (each for each in page if satisfies(where, _filtered(each)))
                 count += _take_down_absent(tx, collection, [each for each in passing if writer.reaches(each)])
             after = page[-1].key
+
+
+def _filtered(absence: Absence) -> metadata.Metadata:
+    content = absence.content
+    return metadata.from_bytes(content["metadata"]) | metadata.properties(
+        absence.id, content["width"], content["height"]
+    )
 
 
 def _applies(request: v1.DeleteImagesRequest, row: ImageRow) -> bool:

@@ -69,6 +69,10 @@ class Ingestion:
         collection, writer = self._open(request.collection)
         return self._amender.update_metadata(collection, request, writer)
 
+    def UpdateImages(self, request: v1.UpdateImagesRequest) -> v1.Count:
+        collection, writer = self._open(request.collection)
+        return v1.Count(count=self._amender.update_images(collection, request, writer))
+
     def DeleteImages(self, request: v1.DeleteImagesRequest) -> v1.Count:
         collection, writer = self._open(request.collection)
         return v1.Count(count=self._deleter.delete(collection, request, writer))

@@ -34,6 +34,7 @@ class CollectionRow(NamedTuple):
     codebook_images: int
     turnover: int
     log_version: int
+    gps: bool
 
 
 _ROWS = select(*collections.c[CollectionRow._fields])
@@ -42,11 +43,20 @@ _BY_KEY = _ROWS.where(collections.c.key == bindparam("key"))
 _IN_USE = collections.c.name.is_not(None) | collections.c.succeeds.is_not(None)
 
 
-def create(tx: Connection, profile: str, version: str, *, name: str | None = None, succeeds: str | None = None) -> bool:
+def create(
+    tx: Connection,
+    profile: str,
+    version: str,
+    *,
+    name: str | None = None,
+    succeeds: str | None = None,
+    gps: bool = False,
+) -> bool:
     """False if the name is taken, or the collection has a successor already."""
     key = uuid.uuid4().hex
     row = {"key": key, "id": key, "name": name, "succeeds": succeeds, "profile": profile, "profile_version": version}
-    inserting = upsert(tx, collections).values(row).on_conflict_do_nothing().returning(collections.c.key)
+    gps = keyed(tx, succeeds).gps if succeeds else gps
+    inserting = upsert(tx, collections).values(**row, gps=gps).on_conflict_do_nothing().returning(collections.c.key)
     return tx.execute(inserting).first() is not None
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from regionseek_core import metadata, v1
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.database import chunks
-from regionseek_core.catalog.images import DELETED, FILTERED_METADATA, in_state
-from regionseek_core.catalog.schema import features, images
+from regionseek_core.catalog.images import DELETED, FILTERED_METADATA, READY, in_state
+from regionseek_core.catalog.schema import AnyRow, features, images
 from regionseek_core.filters import EVERYTHING, Filter
 
 
@@ -29,7 +30,7 @@ class Card(NamedTuple):
 class Changed(NamedTuple):
     key: int
     change: int
-    metadata: bytes
+    metadata: bytes  # all that filters can test, including the fields that start with $
     embedding: bytes | None  # None once it is deleted
 
 
@@ -68,12 +69,20 @@ def embeddings(db: Connection, keys: Sequence[int]) -> dict[int, bytes]:
 def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> list[Changed]:
     """The feed that a shard follows: the present state of each image that has changed."""
     query = (
-        select(*images.c["key", "change"], FILTERED_METADATA, features.c.data)
+        select(*images.c["key", "change", "state", "id", "width", "height"], FILTERED_METADATA, features.c.data)
         .select_from(images.outerjoin(features, features.c.image == images.c.key))
         .where(images.c.collection == collection, images.c.change > after, images.c.slot % shards == shard)
         .where(images.c.shown.is_not(None) | in_state(DELETED))
     )
-    return [*map(Changed._make, db.execute(query.order_by(images.c.change).limit(limit)))]
+    return [*map(_changed, db.execute(query.order_by(images.c.change).limit(limit)))]
+
+
+def _changed(row: AnyRow) -> Changed:
+    own = v1.Struct()
+    own.update(metadata.properties(row.id, row.width, row.height))
+    if row.state != READY:
+        own[metadata.UNREADY] = True
+    return Changed(row.key, row.change, row.metadata + own.SerializeToString(), row.data)  # the two parse as one Struct
 
 
 def sample(db: Connection, collection: str, limit: int) -> Sequence[tuple[int, bytes]]:

@@ -73,5 +73,10 @@ def on_both(mandatory: Filter) -> Filter:
     return Combination("$and", (mandatory, Combination("$or", (settled, coming))))
 
 
+def on_either(where: Filter) -> Filter:
+    """A filter that an image which is being replaced passes with its old or its new metadata."""
+    return Combination("$or", (where, Combination("$and", (Condition(NEXT), nested_under(where, NEXT)))))
+
+
 def without(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in names}

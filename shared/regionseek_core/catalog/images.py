@@ -10,7 +10,7 @@ from regionseek_core import v1
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import chunks
-from regionseek_core.catalog.schema import AnyRow, features, images, mentions
+from regionseek_core.catalog.schema import AnyRow, attributes, features, images, mentions
 from regionseek_core.errors import FailedPrecondition, NotFound
 from regionseek_core.filters import EVERYTHING, Filter
 from regionseek_core.limits import check_id
@@ -72,6 +72,7 @@ ROWS = select(*images.c[COLUMNS])
 FILTERED_METADATA = func.coalesce(images.c.guarded, images.c.metadata).label("metadata")
 """What filters are evaluated on."""
 PENDING, READY, FAILED, DELETED = "pending", "ready", "failed", "deleted"
+ANY_STATE = "any"  # stands for all but DELETED
 STATES = {PENDING: v1.IMAGE_STATE_PENDING, READY: v1.IMAGE_STATE_READY, FAILED: v1.IMAGE_STATE_FAILED}
 UNREAD = "The file cannot be read"  # begins the error of an image whose bytes were out of reach
 
@@ -101,6 +102,8 @@ def slot_of(image_id: str) -> int:
 
 
 def in_state(state: str) -> ColumnElement[bool]:
+    if state == ANY_STATE:
+        return ~in_state(DELETED)
     # Spelled out, because a partial index does not match a parameter.
     return images.c.state == literal_column(f"'{state}'")
 
@@ -164,6 +167,14 @@ def count(db: Connection, collection: CollectionRow, state: str, where: Filter) 
         return getattr(collection, state)
     chosen = (images.c.collection == collection.key, in_state(state), passing(collection.key, where))
     return db.execute(select(func.count()).select_from(images).where(*chosen)).scalar_one()
+
+
+def any_has(db: Connection, collection: str, field: str, where: Filter) -> bool:
+    """Whether an image that passes the filter has this metadata field."""
+    held = attributes.alias("held")
+    query = select(held.c.image).join(images, images.c.key == held.c.image)
+    query = query.where(held.c.collection == collection, held.c.field == field)
+    return db.execute(query.where(passing(collection, where, by_image=True)).limit(1)).first() is not None
 
 
 def within_reach(collection: str, where: Filter, id_prefix: str) -> ColumnElement[bool]:

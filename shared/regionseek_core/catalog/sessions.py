@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, tuple_, update
 
 from regionseek_core.catalog.database import chunks
-from regionseek_core.catalog.schema import log, mentions, sessions
+from regionseek_core.catalog.schema import AnyRow, log, mentions, sessions
 from regionseek_core.errors import NotFound
 
 _BATCH = 500
@@ -24,7 +24,7 @@ class SessionRow(NamedTuple):
 
 def create(tx: Connection, session: str, collection: str, owner: str, data: bytes, picture: bytes) -> None:
     row = {"id": session, "collection": collection, "owner": owner, "data": data, "picture": picture}
-    tx.execute(insert(sessions), row | {"touched_at": time.time()})
+    tx.execute(insert(sessions), row | dict.fromkeys(("started_at", "touched_at"), time.time()))
 
 
 def get(db: Connection, collection: str, owner: str, session: str) -> SessionRow:
@@ -32,6 +32,14 @@ def get(db: Connection, collection: str, owner: str, session: str) -> SessionRow
     if session.isalnum() and (row := db.execute(query).first()):
         return SessionRow._make(row)
     raise NotFound(f"There is no session {session[:80]!r} here: it may have expired. Start a new one.")
+
+
+def newest(db: Connection, collection: str, owner: str, before: Sequence[Any] | None, limit: int) -> Sequence[AnyRow]:
+    """One key's sessions. `before` is the start time and the id of the last one on the page before."""
+    query = select(*sessions.c["id", "data", "finished", "started_at"]).filter_by(collection=collection, owner=owner)
+    if before:
+        query = query.where(tuple_(sessions.c.started_at, sessions.c.id) < tuple(before))
+    return db.execute(query.order_by(sessions.c.started_at.desc(), sessions.c.id.desc()).limit(limit)).all()
 
 
 def picture(db: Connection, session: str) -> bytes:

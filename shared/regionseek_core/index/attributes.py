@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,13 @@ from regionseek_core.index.column import Column, Columns
 from regionseek_core.metadata import Kind, Metadata, attributes
 
 Mask = NDArray[np.bool_]
+_TESTS: dict[str, Callable[[Any, Any], Any]] = filters.ORDERINGS | {
+    "$prefix": np.strings.startswith,
+    "$contains": lambda texts, part: np.strings.find(texts, part) >= 0,
+}
 
 
-class _Values:
+class Values:
     """One field's values of one kind, each with its row number, in row order. Text is dictionary-encoded."""
 
     def __init__(self, rows: Column, numbers: Column, texts: Sequence[str] = ()) -> None:
@@ -49,7 +53,7 @@ class _Values:
             near = (numbers >= firsts[0]) & (numbers <= lasts[-1])
             rows, numbers = rows[near], numbers[near]
             return rows[numbers >= firsts[np.searchsorted(lasts, numbers)]]
-        compare = filters.ORDERINGS[operator]
+        compare = _TESTS[operator]
         if not kind.is_text:
             return rows[compare(numbers, wanted[0])]
         if len(numbers) < len(self.texts):
@@ -62,20 +66,20 @@ class Attributes:
 
     def __init__(self) -> None:
         self.rows = 0
-        self._fields: dict[str, dict[Kind, _Values]] = {}
+        self.fields: dict[str, dict[Kind, Values]] = {}
 
     def extend(self, images: Sequence[Metadata]) -> None:
         found: dict[tuple[str, Kind], tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
         for row, metadata in enumerate(images, self.rows):
-            for field, kind, value in attributes(metadata):
+            for field, kind, value in dict.fromkeys(attributes(metadata)):  # a facet counts an image once
                 rows, values = found[field, kind]
                 rows.append(row)
                 values.append(value)
         for (field, kind), (rows, values) in found.items():
-            kinds = self._fields.setdefault(field, {})
+            kinds = self.fields.setdefault(field, {})
             if kind not in kinds:
                 numbers = np.empty(0, np.int32 if kind.is_text else np.float64)
-                kinds[kind] = _Values(Column(np.empty(0, np.int32)), Column(numbers))
+                kinds[kind] = Values(Column(np.empty(0, np.int32)), Column(numbers))
             kinds[kind].extend(rows, values, kind)
         self.rows += len(images)
 
@@ -84,7 +88,7 @@ class Attributes:
 
         def holds(condition: filters.Condition) -> Mask:
             mask = np.zeros(self.rows - first_row, bool)
-            kinds = self._fields.get(condition.field, {})
+            kinds = self.fields.get(condition.field, {})
             for comparison in condition.comparisons or [None]:
                 for kind, values in kinds.items():
                     if comparison is None or comparison.kind is kind:
@@ -94,7 +98,7 @@ class Attributes:
         return filters.evaluate(where, holds, np.ones(self.rows - first_row, bool))
 
     def arrays(self) -> Arrays:
-        listed = [(field, kind, values) for field, kinds in self._fields.items() for kind, values in kinds.items()]
+        listed = [(field, kind, values) for field, kinds in self.fields.items() for kind, values in kinds.items()]
         outline = [self.rows, [(field, kind, list(values.codes)) for field, kind, values in listed]]
         arrays = {"outline": np.frombuffer(json.dumps(outline).encode(), np.uint8)}
         for place, (_, _, values) in enumerate(listed):
@@ -106,8 +110,8 @@ class Attributes:
         restored = cls()
         restored.rows, listed = json.loads(saved["outline"].values.tobytes())
         for place, (field, kind, texts) in enumerate(listed):
-            values = _Values(saved[f"{place}.rows"], saved[f"{place}.numbers"], texts)
-            restored._fields.setdefault(field, {})[Kind(kind)] = values
+            values = Values(saved[f"{place}.rows"], saved[f"{place}.numbers"], texts)
+            restored.fields.setdefault(field, {})[Kind(kind)] = values
         return restored
 
 

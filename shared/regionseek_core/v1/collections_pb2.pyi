@@ -27,7 +27,7 @@ JOB_STATE_REJECTED: JobState
 JOB_STATE_FAILED: JobState
 
 class Collection(_message.Message):
-    __slots__ = ("name", "profile", "profile_version", "methods", "reads_text", "id", "role", "id_prefix", "followed", "folder_problem")
+    __slots__ = ("name", "profile", "profile_version", "methods", "reads_text", "id", "role", "id_prefix", "followed", "folder_problem", "gps")
     NAME_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     PROFILE_VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +38,7 @@ class Collection(_message.Message):
     ID_PREFIX_FIELD_NUMBER: _ClassVar[int]
     FOLLOWED_FIELD_NUMBER: _ClassVar[int]
     FOLDER_PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    GPS_FIELD_NUMBER: _ClassVar[int]
     name: str
     profile: str
     profile_version: str
@@ -48,17 +49,20 @@ class Collection(_message.Message):
     id_prefix: str
     followed: bool
     folder_problem: str
-    def __init__(self, name: _Optional[str] = ..., profile: _Optional[str] = ..., profile_version: _Optional[str] = ..., methods: _Optional[_Iterable[str]] = ..., reads_text: _Optional[bool] = ..., id: _Optional[str] = ..., role: _Optional[_Union[_admin_pb2.Role, str]] = ..., id_prefix: _Optional[str] = ..., followed: _Optional[bool] = ..., folder_problem: _Optional[str] = ...) -> None: ...
+    gps: bool
+    def __init__(self, name: _Optional[str] = ..., profile: _Optional[str] = ..., profile_version: _Optional[str] = ..., methods: _Optional[_Iterable[str]] = ..., reads_text: _Optional[bool] = ..., id: _Optional[str] = ..., role: _Optional[_Union[_admin_pb2.Role, str]] = ..., id_prefix: _Optional[str] = ..., followed: _Optional[bool] = ..., folder_problem: _Optional[str] = ..., gps: _Optional[bool] = ...) -> None: ...
 
 class CreateCollectionRequest(_message.Message):
-    __slots__ = ("collection", "profile", "exist_ok")
+    __slots__ = ("collection", "profile", "exist_ok", "gps")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     EXIST_OK_FIELD_NUMBER: _ClassVar[int]
+    GPS_FIELD_NUMBER: _ClassVar[int]
     collection: str
     profile: str
     exist_ok: bool
-    def __init__(self, collection: _Optional[str] = ..., profile: _Optional[str] = ..., exist_ok: _Optional[bool] = ...) -> None: ...
+    gps: bool
+    def __init__(self, collection: _Optional[str] = ..., profile: _Optional[str] = ..., exist_ok: _Optional[bool] = ..., gps: _Optional[bool] = ...) -> None: ...
 
 class CollectionRequest(_message.Message):
     __slots__ = ("collection",)

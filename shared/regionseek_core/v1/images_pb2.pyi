@@ -66,7 +66,7 @@ class Region(_message.Message):
     def __init__(self, box: _Optional[_Union[Box, _Mapping]] = ..., area: _Optional[float] = ..., weight: _Optional[float] = ..., mask: _Optional[bytes] = ...) -> None: ...
 
 class Image(_message.Message):
-    __slots__ = ("id", "state", "error", "metadata", "width", "height", "regions", "version", "revision")
+    __slots__ = ("id", "state", "error", "metadata", "width", "height", "regions", "version", "revision", "vectors")
     ID_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -76,6 +76,7 @@ class Image(_message.Message):
     REGIONS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
     id: str
     state: ImageState
     error: str
@@ -85,7 +86,24 @@ class Image(_message.Message):
     regions: _containers.RepeatedCompositeFieldContainer[Region]
     version: int
     revision: str
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., error: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., regions: _Optional[_Iterable[_Union[Region, _Mapping]]] = ..., version: _Optional[int] = ..., revision: _Optional[str] = ...) -> None: ...
+    vectors: _containers.RepeatedCompositeFieldContainer[FieldVectors]
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., error: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., regions: _Optional[_Iterable[_Union[Region, _Mapping]]] = ..., version: _Optional[int] = ..., revision: _Optional[str] = ..., vectors: _Optional[_Iterable[_Union[FieldVectors, _Mapping]]] = ...) -> None: ...
+
+class FieldVectors(_message.Message):
+    __slots__ = ("field", "global_embedding", "regions")
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    GLOBAL_EMBEDDING_FIELD_NUMBER: _ClassVar[int]
+    REGIONS_FIELD_NUMBER: _ClassVar[int]
+    field: str
+    global_embedding: _containers.RepeatedScalarFieldContainer[float]
+    regions: _containers.RepeatedCompositeFieldContainer[Vector]
+    def __init__(self, field: _Optional[str] = ..., global_embedding: _Optional[_Iterable[float]] = ..., regions: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ...) -> None: ...
+
+class Vector(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class NewImage(_message.Message):
     __slots__ = ("id", "data", "path", "metadata", "version", "fingerprint", "replace", "digest", "sidecars", "maybe_unrelated")
@@ -158,26 +176,30 @@ class AddImagesResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[WriteResult, _Mapping]]] = ..., collection_id: _Optional[str] = ...) -> None: ...
 
 class GetImageRequest(_message.Message):
-    __slots__ = ("collection", "id")
+    __slots__ = ("collection", "id", "vectors")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
     collection: str
     id: str
-    def __init__(self, collection: _Optional[str] = ..., id: _Optional[str] = ...) -> None: ...
+    vectors: bool
+    def __init__(self, collection: _Optional[str] = ..., id: _Optional[str] = ..., vectors: _Optional[bool] = ...) -> None: ...
 
 class ListImagesRequest(_message.Message):
-    __slots__ = ("collection", "state", "where", "limit", "page_token")
+    __slots__ = ("collection", "state", "where", "limit", "page_token", "order_by")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     WHERE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ORDER_BY_FIELD_NUMBER: _ClassVar[int]
     collection: str
     state: ImageState
     where: _struct_pb2.Struct
     limit: int
     page_token: str
-    def __init__(self, collection: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., limit: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    order_by: str
+    def __init__(self, collection: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., limit: _Optional[int] = ..., page_token: _Optional[str] = ..., order_by: _Optional[str] = ...) -> None: ...
 
 class ListImagesResponse(_message.Message):
     __slots__ = ("images", "next_page_token")
@@ -236,18 +258,22 @@ class ListFingerprintsResponse(_message.Message):
     def __init__(self, fingerprints: _Optional[_Iterable[_Union[Fingerprint, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class UpdateMetadataRequest(_message.Message):
-    __slots__ = ("collection", "id", "set", "remove", "version")
+    __slots__ = ("collection", "id", "set", "remove", "version", "add", "discard")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     SET_FIELD_NUMBER: _ClassVar[int]
     REMOVE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    ADD_FIELD_NUMBER: _ClassVar[int]
+    DISCARD_FIELD_NUMBER: _ClassVar[int]
     collection: str
     id: str
     set: _struct_pb2.Struct
     remove: _containers.RepeatedScalarFieldContainer[str]
     version: int
-    def __init__(self, collection: _Optional[str] = ..., id: _Optional[str] = ..., set: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., remove: _Optional[_Iterable[str]] = ..., version: _Optional[int] = ...) -> None: ...
+    add: _struct_pb2.Struct
+    discard: _struct_pb2.Struct
+    def __init__(self, collection: _Optional[str] = ..., id: _Optional[str] = ..., set: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., remove: _Optional[_Iterable[str]] = ..., version: _Optional[int] = ..., add: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., discard: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class DeleteImagesRequest(_message.Message):
     __slots__ = ("collection", "ids", "where", "version", "missing_ok", "origin")

@@ -16,15 +16,16 @@ from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from regionseek_core.v1 import admin_pb2 as regionseek_dot_v1_dot_admin__pb2
 from regionseek_core.v1 import folders_pb2 as regionseek_dot_v1_dot_folders__pb2
 from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
+from regionseek_core.v1 import metadata_pb2 as regionseek_dot_v1_dot_metadata__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dregionseek/v1/ingestion.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x19regionseek/v1/admin.proto\x1a\x1bregionseek/v1/folders.proto\x1a\x1aregionseek/v1/images.proto2\xae\x04\n\x10IngestionService\x12N\n\tAddImages\x12\x1f.regionseek.v1.AddImagesRequest\x1a .regionseek.v1.AddImagesResponse\x12Q\n\nMatchFiles\x12 .regionseek.v1.MatchFilesRequest\x1a!.regionseek.v1.MatchFilesResponse\x12\x46\n\nMoveFolder\x12 .regionseek.v1.MoveFolderRequest\x1a\x16.google.protobuf.Empty\x12R\n\x0eUpdateMetadata\x12$.regionseek.v1.UpdateMetadataRequest\x1a\x1a.regionseek.v1.WriteResult\x12H\n\x0c\x44\x65leteImages\x12\".regionseek.v1.DeleteImagesRequest\x1a\x14.regionseek.v1.Count\x12\x46\n\x0bRetryImages\x12!.regionseek.v1.RetryImagesRequest\x1a\x14.regionseek.v1.Count\x12I\n\x0c\x43reateSource\x12\".regionseek.v1.CreateSourceRequest\x1a\x15.regionseek.v1.Sourceb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dregionseek/v1/ingestion.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x19regionseek/v1/admin.proto\x1a\x1bregionseek/v1/folders.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1cregionseek/v1/metadata.proto2\xf8\x04\n\x10IngestionService\x12N\n\tAddImages\x12\x1f.regionseek.v1.AddImagesRequest\x1a .regionseek.v1.AddImagesResponse\x12Q\n\nMatchFiles\x12 .regionseek.v1.MatchFilesRequest\x1a!.regionseek.v1.MatchFilesResponse\x12\x46\n\nMoveFolder\x12 .regionseek.v1.MoveFolderRequest\x1a\x16.google.protobuf.Empty\x12R\n\x0eUpdateMetadata\x12$.regionseek.v1.UpdateMetadataRequest\x1a\x1a.regionseek.v1.WriteResult\x12H\n\x0cUpdateImages\x12\".regionseek.v1.UpdateImagesRequest\x1a\x14.regionseek.v1.Count\x12H\n\x0c\x44\x65leteImages\x12\".regionseek.v1.DeleteImagesRequest\x1a\x14.regionseek.v1.Count\x12\x46\n\x0bRetryImages\x12!.regionseek.v1.RetryImagesRequest\x1a\x14.regionseek.v1.Count\x12I\n\x0c\x43reateSource\x12\".regionseek.v1.CreateSourceRequest\x1a\x15.regionseek.v1.Sourceb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'regionseek_core.v1.ingestion_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_INGESTIONSERVICE']._serialized_start=162
-  _globals['_INGESTIONSERVICE']._serialized_end=720
+  _globals['_INGESTIONSERVICE']._serialized_start=192
+  _globals['_INGESTIONSERVICE']._serialized_end=824
 # @@protoc_insertion_point(module_scope)

@@ -14,6 +14,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
+from google.protobuf.struct_pb2 import Value
 
 from regionseek_core import limits, metadata, v1
 from regionseek_core.errors import InvalidArgument
@@ -71,6 +72,8 @@ def _check_shape(descriptor: Descriptor, fields: Any, what: str) -> None:
 def _writer(descriptor: Descriptor) -> Convert:
     if descriptor is v1.Struct.DESCRIPTOR:
         return metadata.from_struct
+    if descriptor is Value.DESCRIPTOR:
+        return metadata.from_value
     steps = [
         (field.json_name, field.has_presence and field.name, attrgetter(field.name), _field_writer(field))
         for field in descriptor.fields

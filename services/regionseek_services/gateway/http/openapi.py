@@ -6,6 +6,7 @@ from typing import Any
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
+from google.protobuf.struct_pb2 import Value
 
 from regionseek_core import errors, v1
 from regionseek_core.v1.comments import COMMENTS
@@ -66,6 +67,8 @@ class _Schemas:
     def message(self, message: Descriptor, sent: bool) -> Schema:
         if message is v1.Struct.DESCRIPTOR:
             return {"type": "object", "additionalProperties": True}
+        if message is Value.DESCRIPTOR:
+            return {"oneOf": [{"type": name} for name in ("string", "number", "boolean")]}
         return self.name(message.name + "Input" * sent, self.fields(list(message.fields), sent) | _about(message.name))
 
     def fields(self, fields: list[Field], sent: bool) -> Schema:

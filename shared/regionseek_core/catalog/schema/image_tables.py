@@ -27,6 +27,7 @@ collections = Table(
     required("codebook_images", BigInteger, 0),  # ready images at the last codebook job
     required("turnover", BigInteger, 0),  # pictures added, replaced or deleted since then
     required("log_version", BigInteger, 0),
+    required("gps", Boolean, False),  # whether files' locations become metadata
     Index("collections_by_size", "ready"),
     Index("collections_dropped", "key", **partial("coalesce(name, succeeds) IS NULL")),
 )
@@ -84,6 +85,8 @@ images = Table(
     Index("images_by_composed_id", "collection", "composed_id", **partial("composed_id IS NOT NULL")),
     Index("images_by_change", "collection", "change"),
     Index("images_by_slot", "collection", "slot"),
+    Index("images_by_width", "collection", "width", "id"),
+    Index("images_by_height", "collection", "height", "id"),
     Index("images_by_revision", "revision"),
     Index("images_by_shown", "shown"),
     Index("images_by_picture", "picture"),
@@ -140,6 +143,10 @@ attributes = Table(
     required("kind", SmallInteger),
     required("number", Double),  # for text, its checksum: long text does not fit in an index
     Column("text", Name),
+    # Only the least and the greatest of an image's values of a field have these two.
+    Column("sort_key", LargeBinary),
+    Column("extreme", SmallInteger),  # the flags of sort_keys.Extreme
+    Index("attributes_in_order", "collection", "field", "sort_key", **partial("sort_key IS NOT NULL")),
     Index("attributes_by_image", "image", "field"),
     Index("attributes_by_value", "collection", "field", "kind", "number", "image"),
 )

@@ -66,6 +66,8 @@ sessions = Table(
     required("edits", Integer, 0),  # counts writes, so that one which rests on an older read is refused
     required("touched_at", Double),
     required("finished", Boolean, False),
+    required("started_at", Double, 0.0),
+    Index("sessions_by_start", "collection", "owner", "started_at", "id"),
     Index("sessions_by_age", "touched_at"),
     Index("sessions_by_owner", "collection", "owner", "touched_at"),
 )
