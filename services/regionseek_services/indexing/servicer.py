@@ -9,6 +9,7 @@ from regionseek_core.index.ranking import Ranking
 from regionseek_core.index.shard import Shard
 from regionseek_core.methods.method import Neighbours, Retrieval, TermFrequencies
 from regionseek_services.indexing.replicas import Replicas
+from regionseek_services.indexing.summarising import summarise
 from regionseek_services.runtime.shard_client import Restriction
 
 
@@ -29,6 +30,9 @@ class Indexing:
     def term_frequencies(self, view: v1.View) -> TermFrequencies:
         with self._shard(view) as shard:
             return TermFrequencies(shard.rows.living, shard.term_holders)
+
+    def summary(self, view: v1.View, query: v1.SummaryQuery) -> v1.Summary:
+        return summarise(self._replicas, self._named_by(view), view.change, query)
 
     def status(self, view: v1.View) -> v1.ShardStatus:
         replica = self._replicas.find(*self._named_by(view))

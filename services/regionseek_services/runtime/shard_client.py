@@ -39,6 +39,8 @@ class ShardClient(Protocol):
 
     def term_frequencies(self, view: v1.View) -> TermFrequencies: ...
 
+    def summary(self, view: v1.View, query: v1.SummaryQuery) -> v1.Summary: ...
+
     def status(self, view: v1.View) -> v1.ShardStatus: ...
 
 
@@ -62,6 +64,9 @@ class RemoteShard:
         counts = wire.unpack(self._stub.CountTerms(view))
         return TermFrequencies(int(counts["images"]), counts["holders"])
 
+    def summary(self, view: v1.View, query: v1.SummaryQuery) -> v1.Summary:
+        return self._stub.Summarise(v1.SummariseRequest(view=view, query=query))
+
     def status(self, view: v1.View) -> v1.ShardStatus:
         return self._stub.GetShardStatus(view)
 
@@ -83,6 +88,9 @@ class ShardServicer:
     def CountTerms(self, request: v1.View) -> v1.Arrays:
         images, holders = self._shard.term_frequencies(request)
         return wire.pack({"images": np.array(images), "holders": holders})
+
+    def Summarise(self, request: v1.SummariseRequest) -> v1.Summary:
+        return self._shard.summary(request.view, request.query)
 
     def GetShardStatus(self, request: v1.View) -> v1.ShardStatus:
         return self._shard.status(request)

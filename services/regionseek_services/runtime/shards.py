@@ -54,6 +54,9 @@ class Shards:
             holders[: len(count.holders)] += count.holders
         return TermFrequencies(sum(count.images for count in counts), holders)
 
+    def summaries(self, collection: CollectionRow, query: v1.SummaryQuery) -> list[v1.Summary]:
+        return self._ask(collection, lambda shard, view: shard.summary(view, query))
+
     def statuses(self, collection: CollectionRow) -> list[v1.ShardStatus]:
         """A shard that does not answer gets a status with the error."""
 

@@ -92,6 +92,10 @@ class Shard:
                 fields = (change.embedding.fields for change in present if change.embedding)
                 self._keypoints.add([keypoints_of(each[KEYPOINTS]) for each in fields], rows)
 
+    @property
+    def attributes(self) -> Attributes:
+        return self._attributes
+
     def rank(self, retrieval: Retrieval, eligible: Eligible) -> Ranking:
         """The best images, with their matches."""
         rows, scores = self._best(*retrieval, eligible)

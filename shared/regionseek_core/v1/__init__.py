@@ -150,20 +150,21 @@ from .records_pb2 import StoredRound as StoredRound
 from .records_pb2 import ServedHits as ServedHits
 from .records_pb2 import StoredSession as StoredSession
 from .records_pb2 import QueryPlan as QueryPlan
+from . import summaries_pb2 as summaries_pb2
+from .summaries_pb2 import SummaryQuery as SummaryQuery
+from .summaries_pb2 import Summary as Summary
 from . import inner_pb2 as inner_pb2
 from .inner_pb2 import LoadProfileRequest as LoadProfileRequest
 from .inner_pb2 import QueryPart as QueryPart
 from .inner_pb2 import EmbedQueryRequest as EmbedQueryRequest
 from .inner_pb2 import EmbedQueryResponse as EmbedQueryResponse
+from .inner_pb2 import SummariseRequest as SummariseRequest
 from .inner_pb2 import View as View
 from .inner_pb2 import Retrieval as Retrieval
 from .inner_pb2 import RetrieveRequest as RetrieveRequest
 from .inner_pb2 import RetrieveResponse as RetrieveResponse
 from .inner_pb2 import PredictRequest as PredictRequest
 from .inner_pb2 import PredictResponse as PredictResponse
-from . import summaries_pb2 as summaries_pb2
-from .summaries_pb2 import SummaryQuery as SummaryQuery
-from .summaries_pb2 import Summary as Summary
 
 
 class GatewayService(Protocol):
@@ -235,6 +236,7 @@ class IndexingService(Protocol):
     def FindNeighbours(self, request: RetrieveRequest, /) -> RetrieveResponse: ...
     def CountTerms(self, request: View, /) -> Arrays: ...
     def GetShardStatus(self, request: View, /) -> ShardStatus: ...
+    def Summarise(self, request: SummariseRequest, /) -> Summary: ...
 
 
 class ClusteringService(Protocol):

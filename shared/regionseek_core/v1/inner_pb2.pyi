@@ -4,6 +4,7 @@ from regionseek_core.v1 import collections_pb2 as _collections_pb2
 from regionseek_core.v1 import images_pb2 as _images_pb2
 from regionseek_core.v1 import records_pb2 as _records_pb2
 from regionseek_core.v1 import search_pb2 as _search_pb2
+from regionseek_core.v1 import summaries_pb2 as _summaries_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -51,6 +52,14 @@ class EmbedQueryResponse(_message.Message):
     parts: _containers.RepeatedCompositeFieldContainer[_records_pb2.EmbeddedPart]
     preview: bytes
     def __init__(self, parts: _Optional[_Iterable[_Union[_records_pb2.EmbeddedPart, _Mapping]]] = ..., preview: _Optional[bytes] = ...) -> None: ...
+
+class SummariseRequest(_message.Message):
+    __slots__ = ("view", "query")
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    view: View
+    query: _summaries_pb2.SummaryQuery
+    def __init__(self, view: _Optional[_Union[View, _Mapping]] = ..., query: _Optional[_Union[_summaries_pb2.SummaryQuery, _Mapping]] = ...) -> None: ...
 
 class View(_message.Message):
     __slots__ = ("collection_key", "profile", "codebook_version", "change", "shard", "shards")
