@@ -5,22 +5,28 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.visitor import Visitor
+from tests.pictures import fill
 from tests.serving import serving
 
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 PATIENCE = 30_000  # milliseconds
 
 
+def chromium():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    return program or pytest.fail("These tests need Chromium: run tools/ensure_chromium.sh.", pytrace=False)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """For one module at a time: while Playwright runs, its thread can run no other event loop."""
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        pytest.fail("These tests need Chromium: run tools/ensure_chromium.sh.", pytrace=False)
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[f"--disable-{each}" for each in QUIET])
+        if firefox := os.environ.get("FIREFOX"):  # an ordinary Firefox, which Playwright drives through WebDriver BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which(firefox))
+        else:
+            yield playwright.chromium.launch(executable_path=chromium(), args=[f"--disable-{each}" for each in QUIET])
 
 
 @pytest.fixture(scope="session")
@@ -31,11 +37,17 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def things(site, sample):
-    """The sample, with the default profile."""
-    collection = site.store.create_collection("things")
+    """The sample, under the quickest profile that can tell its things apart."""
+    collection = site.store.create_collection("things", "dinov2")
     collection.add_folder(sample[0])
     collection.wait(timeout=120)
     return collection
+
+
+@pytest.fixture(scope="session")
+def many(site):
+    """Enough made-up pictures for several pages. Tests may change its metadata."""
+    return fill(site.store.create_collection("many", "classic-firm"), 130)
 
 
 @pytest.fixture

@@ -9,19 +9,6 @@ from tests.serving import ADMIN_KEY, serving
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def test_uploads_appear_never_replace_and_their_failures_can_be_read(visit, site, empty):
-    visitor = visit(site, empty)
-    page = visitor.page
-    expect(page.get_by_text("No images yet")).to_be_visible()
-    visitor.choose_files("Add images", {"a.png": picture(1), "broken.jpg": b"not a picture"})
-    expect(page.locator("#images .card")).to_have_count(1)
-    visitor.give_files("drop", "#drop-add", {"a.png": picture(2)})
-    expect(page.locator("#images .card")).to_have_count(2)
-    assert visitor.ids("#images") == ["uploads/a (2).png", "uploads/a.png"]
-    visitor.button("1 failed").click()
-    expect(page.locator("#failures li")).to_have_text("uploads/broken.jpg" + empty.get("uploads/broken.jpg").error)
-
-
 def test_a_pasted_or_dropped_picture_is_searched_for_and_a_bad_one_is_explained(visit, site, empty):
     visitor = visit(site, fill(empty, 5))
     visitor.sees_picture("#images img")
@@ -40,7 +27,7 @@ def test_a_filter_narrows_browsing_and_searching_and_marks_outlast_it_and_the_me
     page = visitor.page
     visitor.sees_picture("#images img")
     visitor.add_filter("n", "≥", "4")
-    expect(page.locator("#browse-title")).to_have_text("4 images")
+    expect(page.locator("#images-title")).to_have_text("4 images")
     page.reload()
     visitor.search_with("4")
     assert sorted(visitor.ids()) == ["5", "6", "7"]
@@ -56,7 +43,7 @@ def test_a_filter_narrows_browsing_and_searching_and_marks_outlast_it_and_the_me
     assert sorted(visitor.ids()) == ["0", "1", "2", "3", "7"]
     assert visitor.session().search.method == empty.methods[1]
     empty.delete("7")
-    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    visitor.poll()
     expect(page.locator("#hits .card")).to_have_count(4)
 
 
@@ -92,39 +79,39 @@ def test_a_lost_session_and_a_silent_server_are_explained(visit, site, empty):
     expect(page.get_by_text("This search is gone")).to_be_visible()
     page.context.set_offline(True)
     visitor.button("Browse the collection").click()
-    expect(page.get_by_text("The server does not answer")).to_be_visible()
+    expect(page.locator("#message")).to_contain_text("The server does not answer")
     page.context.set_offline(False)
-    visitor.button("Try again").click()
     expect(page.locator("#images .card")).to_have_count(1)
 
 
-def test_a_key_is_asked_for_loads_the_pictures_and_never_enters_an_address(visit, tmp_path):
+def test_a_key_is_asked_for_never_enters_an_address_and_takes_the_pictures_with_it(visit, tmp_path):
     with serving(tmp_path, admin_key=ADMIN_KEY) as guarded:
         visitor, addresses = visit(guarded), []
         page = visitor.page
         page.on("request", lambda request: addresses.append(request.url))
-
-        def enter(key):
-            page.get_by_label("API key").fill(key)
-            visitor.button("Continue").click()
-
-        enter("a-wrong-key")
+        visitor.enter_key("a-wrong-key")
         expect(page.get_by_text("unknown or revoked")).to_be_visible()
-        enter(ADMIN_KEY)
+        visitor.enter_key(ADMIN_KEY)
         visitor.button("Create one").click()
-        page.get_by_label("Name").fill("mine")
-        page.get_by_label("Profile").select_option("classic-firm")
-        visitor.button("Create").click()
+        visitor.fill_form("#creating", {"Name": "mine", "Profile": "classic-firm"}, "Create")
         expect(page.get_by_text("No images yet")).to_be_visible()
 
+        page.get_by_label("Collection", exact=True).select_option(label="New collection…")
+        visitor.fill_form("#creating", {"Name": "mine"}, "Create")
+        expect(page.locator("#create-trouble")).to_contain_text("exists already. Choose another name.")
+        page.keyboard.press("Escape")
+
         fill(guarded.store.get_collection("mine"), 3)
-        reader = guarded.store.create_key("read").secret
+        reader = guarded.store.create_key("read")
         visitor.button("Forget key").click()
-        enter(reader)
+        visitor.enter_key(reader.secret)
         visitor.search_with("0")
         page.reload()
         visitor.sees_picture("#hits img")
-        visitor.choose_files("Add images", {"a.png": picture()})
-        expect(page.get_by_role("alert")).to_contain_text("needs the role write")
-        assert not [each for each in [*addresses, page.url] if ADMIN_KEY in each or reader in each]
+        visitor.look_at("1")
+        guarded.store.revoke_key(reader.id)
+        visitor.poll()
+        expect(page.get_by_text("unknown or revoked")).to_be_visible()
+        expect(page.locator(".card, .stage img[src], #detail[open]")).to_have_count(0)
+        assert not [each for each in [*addresses, page.url] if ADMIN_KEY in each or reader.secret in each]
         page.close()

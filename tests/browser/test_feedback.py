@@ -42,3 +42,26 @@ def test_two_regions_of_one_image_are_kept_and_carry_over_though_another_judged_
     with visitor.new_session():
         visitor.page.get_by_label("Method").select_option(empty.methods[1])
     assert judged(visitor) == [[("1", 0, True), ("1", 1, False)]]
+
+
+def test_an_opened_result_shows_its_outline_and_verdict_and_any_mark_can_be_removed(visit, site, empty):
+    visitor = visit(site, fill(empty, 6))
+    page = visitor.page
+    visitor.search_with("0")
+    visitor.mark("1", True)
+    visitor.mark("2", False)
+    visitor.press("#refine")
+    visitor.judge_region("3", 2, False)
+    visitor.look_at("3")
+    expect(page.locator("#detail-stage .match").first).to_be_visible()
+    expect(page.locator("#detail-stage path.wrong")).to_be_visible()
+    visitor.button("Remove: Region 2 is marked wrong").click()
+    expect(page.locator("#refine")).to_be_disabled()
+    with visitor.new_session():
+        visitor.button("Remove the mark on 2").click()
+    assert judged(visitor) == [[("1", None, True)]]
+    assert "2" in visitor.ids()
+    visitor.press("#finish")
+    assert empty.status().logged_sessions == 0
+    expect(page.locator("#feedback-note")).to_contain_text("Finished.")
+    expect(page.locator("#feedback-note")).not_to_contain_text("Later searches learn")

@@ -1,14 +1,10 @@
-from dataclasses import replace
 from io import BytesIO
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from regionseek_core.features import Description, Features
-from regionseek_core.profiles.registry import PROFILES
 from tests.pictures import ids
 from tests.waiting import eventually
 
@@ -55,7 +51,7 @@ def test_a_box_on_a_rotated_upload_and_two_rounds_lead_to_better_results(visit, 
 
     # A careless box, mostly of bricks, with a piece of the cat in it.
     with visitor.new_session():
-        visitor.button("Clear").click()
+        visitor.button("Remove Box 1").click()
     with visitor.new_session():
         visitor.draw((0.22, 0.05, 0.98, 0.42))
     before = share(visitor.ids()[:10], "cat")
@@ -135,19 +131,17 @@ def test_one_region_of_a_hit_is_judged_more_hits_follow_and_finishing_ends_the_s
     visitor.press("#more-hits")
     assert len(set(visitor.ids())) == 48
     best = visitor.ids()[0]
-    visitor.page.locator("#hits").get_by_label(f"Look at {best}").click()
-    visitor.page.locator("#detail").get_by_label("Region 3", exact=True).click()
-    visitor.button("This part is right").click()
+    visitor.judge_region(best, 3, True)
     visitor.press("#finish")
     session = visitor.session()
     [judgement] = session.rounds[0].judgements
     assert (session.finished, judgement.id, judgement.relevant) == (True, best, True)
-    assert sides(judgement.box) == pytest.approx(things.get(best).regions[2].box, abs=1e-5)
-    expect(visitor.page.locator("#hits .right").first).to_be_disabled()
+    assert judgement.region == 2
+    expect(visitor.page.locator("#hits button.right").first).to_be_disabled()
     things.clear_log()
 
 
-def test_what_a_finished_session_taught_is_suggested_apart_from_the_results(visit, site, things):
+def test_what_a_finished_session_taught_is_suggested_without_repeats_and_can_be_dismissed(visit, site, things):
     visitor = visit(site, things)
     visitor.search_with(PAIR)
     expect(visitor.page.locator("#suggested")).to_be_hidden()
@@ -157,59 +151,10 @@ def test_what_a_finished_session_taught_is_suggested_apart_from_the_results(visi
     eventually(lambda: things.start_session(image_id=PAIR).suggestions)
     visitor.button("Close the search").click()
     visitor.search_with(PAIR)
-    expect(visitor.page.get_by_text("Suggested by earlier searches")).to_be_visible()
-    assert visitor.ids("#suggestions") == ids(visitor.session().suggestions)
-    assert visitor.ids() == ids(visitor.session().hits)
-    things.clear_log()
-
-
-def test_words_are_offered_where_the_profile_reads_them(visit, site, things, sample, name, monkeypatch):
-    folder, labels = sample
-    plain = PROFILES["dinov2"]
-
-    def load(options):
-        """Stands in for the large model: a word means that thing in one picture, and a scene is a mean of regions."""
-        describer = plain.load(options)
-
-        def in_one_space(described):
-            regions, areas = described.features.regions, described.features.areas
-            return Description(Features(regions.mean(axis=0), regions, areas), described.boxes, described.masks)
-
-        def analyse(picture):
-            return SimpleNamespace(description=lambda: in_one_space(describer.analyse(picture).description()))
-
-        def describe_text(word):
-            pair = describer.analyse(Image.open(folder / PAIR))
-            return in_one_space(pair.query(np.float32([labels[PAIR][word]]))).features
-
-        return SimpleNamespace(analyse=analyse, describe_text=describe_text)
-
-    monkeypatch.setitem(PROFILES, "reader", replace(plain, name="reader", load=load, reads_text=True))
-    readable = site.store.create_collection(name, "reader")
-    readable.add_many({"image": folder / each, "id": each} for each in list(labels)[:12])
-    readable.wait(timeout=120)
-    visitor = visit(site, things)
-    visitor.sees_picture("#images img")
-    words = visitor.page.get_by_label("Search by words")
-    expect(words).to_be_hidden()
-    visitor.page.get_by_label("Collection", exact=True).select_option(name)
-    words.fill("cat")
-    with visitor.new_session():
-        words.press("Enter")
-    assert visitor.ids() == ids(readable.search(text="cat"))
-    expect(visitor.page.locator("#hits .match").first).to_be_visible()
-    visitor.mark(visitor.ids()[0], True)
-    visitor.press("#refine")
+    session = visitor.session()
+    first, *others = [id for id in ids(session.suggestions) if id not in ids(session.hits)]
+    visitor.expect_ids([first, *others][:12], "#suggestions")
+    visitor.button(f"Dismiss: {first}").click()
     visitor.page.reload()
-    expect(visitor.page.locator("#query-words")).to_have_text("cat")
-    expect(visitor.page.locator("#results-title")).to_have_text("Round 1")
-    site.store.delete_collection(name)
-
-
-def test_a_phone_needs_no_sideways_scrolling(visit, site, things):
-    visitor = visit(site, things, viewport={"width": 340, "height": 700}, has_touch=True, color_scheme="dark")
-    visitor.search_with(PAIR)
-    visitor.mark(visitor.ids()[0], True)
-    visitor.press("#refine")
-    assert visitor.page.evaluate("document.documentElement.scrollWidth") == 340
-    expect(visitor.page.locator("#undo")).to_be_in_viewport(ratio=1)
+    visitor.expect_ids(others[:12], "#suggestions")
+    things.clear_log()

@@ -1,5 +1,6 @@
 """What a person does on the page."""
 
+import re
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
@@ -25,6 +26,17 @@ class Visitor:
     def ids(self, grid="#hits"):
         return self.page.locator(f"{grid} .card").evaluate_all("cards => cards.map(card => card.dataset.id)")
 
+    def expect_ids(self, ids, grid="#hits"):
+        expect(self.page.locator(f"{grid} .card .name")).to_have_text(list(ids))
+
+    def top_of(self, id):
+        """Where an image's card is on the screen."""
+        return self.page.locator(f'main > section:not([hidden]) .card[data-id="{id}"]').bounding_box()["y"]
+
+    def poll(self):
+        """Make the page ask the server now, as it does every few seconds."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
     def session(self):
         """What the server holds of the session that the address names."""
         named = dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).fragment))
@@ -39,7 +51,7 @@ class Visitor:
     def new_session(self):
         before = self.page.evaluate("location.href")
         yield
-        expect(self.page).not_to_have_url(before)
+        expect(self.page).to_have_url(re.compile(f"^(?!{re.escape(before)}$).*session="))
         self.settle()
 
     def search_with(self, id):
@@ -68,10 +80,15 @@ class Visitor:
     def mark(self, id, relevant):
         self.page.locator("#hits").get_by_label(f"{'Right' if relevant else 'Wrong'}: {id}", exact=True).click()
 
-    def judge_region(self, id, number, relevant):
+    def look_at(self, id):
         self.page.locator("#hits").get_by_label(f"Look at {id}", exact=True).click()
+        self.page.wait_for_selector("#detail-controls:not([inert])")
+
+    def judge_region(self, id, number, relevant):
+        self.look_at(id)
         self.page.locator("#detail").get_by_label(f"Region {number}", exact=True).click()
         self.button(f"This part is {'right' if relevant else 'wrong'}").click()
+        expect(self.page.locator("#detail")).to_be_hidden()
 
     def lose_next_reply(self, path):
         """The server acts on the call, and the page hears nothing."""
@@ -81,12 +98,22 @@ class Visitor:
         self.page.locator(button).click()
         self.settle()
 
+    def fill_form(self, dialog, entries, button):
+        for label, text in entries.items():
+            control = self.page.locator(dialog).get_by_label(re.compile(f"^\\s*{label}"))
+            if control.evaluate("node => node.matches('select')"):
+                control.select_option(label=text)
+            else:
+                control.fill(text)
+        self.page.locator(dialog).get_by_role("button", name=button, exact=True).click()
+
     def add_filter(self, field, condition, value):
-        self.button("Filter").click()
-        self.page.get_by_label("Field").fill(field)
-        self.page.get_by_label("Condition").select_option(label=condition)
-        self.page.get_by_label("Value").fill(value)
-        self.button("Apply").click()
+        if not self.page.locator("#filtering").is_visible():
+            self.button("Filter").click()
+        self.fill_form("#filtering", {"Field": field, "Condition": condition, "Value": value}, "Apply")
+
+    def enter_key(self, key):
+        self.fill_form("#key", {"API key": key}, "Continue")
 
     def sees_picture(self, selector):
         expect(self.page.locator(selector).first).not_to_have_js_property("naturalWidth", 0)

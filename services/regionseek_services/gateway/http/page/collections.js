@@ -3,6 +3,8 @@
 import { goTo } from "./address.js";
 import { calls } from "./api.js";
 import { byId, html } from "./dom.js";
+import { Fields } from "./filters/fields.js";
+import { showTrouble } from "./notices.js";
 
 const [menu, dialog, form, create] = ["collections", "creating", "create-form", "create"].map(byId);
 const NEW = ""; // no collection has this name
@@ -10,20 +12,25 @@ let chosen = null;
 
 export async function listCollections() {
   const { collections } = await calls().get("");
-  return collections.map((collection) => ({ ...collection, api: calls(collection.name) }));
+  return collections.map((collection) => {
+    const api = calls(collection.name);
+    // Only the deep profiles have the adaptive method, and with it confidence and duplicates.
+    return { ...collection, api, fields: new Fields(api), isDeep: collection.methods.includes("adaptive") };
+  });
 }
 
 export function showCollections(collections, current) {
   chosen = current?.name;
   const names = collections.map(({ name }) => html("option", {}, name));
-  menu.replaceChildren(...names, html("hr"), html("option", { value: NEW }, "New collection…"));
+  const mayCreate = !["ROLE_READ", "ROLE_WRITE"].includes(current?.role);
+  menu.replaceChildren(...names, ...(mayCreate ? [html("hr"), html("option", { value: NEW }, "New collection…")] : []));
   menu.value = chosen;
   menu.hidden = !current;
 }
 
 export function askForCollection() {
   form.reset();
-  byId("create-trouble").hidden = true;
+  showTrouble("create-trouble", null);
   dialog.showModal();
 }
 
@@ -41,7 +48,7 @@ form.addEventListener("submit", async (event) => {
     dialog.close();
     goTo({ collection: name });
   } catch (error) {
-    Object.assign(byId("create-trouble"), { hidden: false, textContent: error.message });
+    showTrouble("create-trouble", error.message);
   }
   Object.assign(create, { disabled: false, textContent: "Create" });
 });

@@ -2,12 +2,16 @@
 
 const ICONS = {
   close: "M6 6l12 12M18 6L6 18",
+  edit: "M4 20l1-4L16.5 4.5l3 3L8 19zM14 7l3 3",
   filter: "M4 6h16M7 12h10M10 18h4",
+  hide: "M3 3l18 18M10 5.2A9 9 0 0 1 12 5c6 0 10 7 10 7a17 17 0 0 1-3 3.8M6.5 6.8A17 17 0 0 0 2 12s4 7 10 7a9 9 0 0 0 4.5-1.3",
   info: "M12 11v6M12 7v.1M22 12a10 10 0 1 1-20 0a10 10 0 0 1 20 0",
   leave: "M10 4H4v16h6M15 7l5 5-5 5M20 12H9",
   picture: "M3 5h18v14H3zM3 16l5-5 5 5 3-3 5 5M16 9v.1",
+  plus: "M12 5v14M5 12h14",
   right: "M5 12.5l4.5 4.5L19 7.5",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0a6.5 6.5 0 0 1 13 0M15.5 15.5L21 21",
+  trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   trouble: "M12 3.5L22 20H2zM12 10v4.5M12 17.3v.1",
   undo: "M8 5L3 10l5 5M3 10h12a5 5 0 0 1 0 10h-3",
   upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",
@@ -38,7 +42,7 @@ export function setLabel(button, text) {
   button.replaceChildren(icon(button.dataset.icon), text);
 }
 
-/** Make a list show these items, keeping the elements that it has already, with their pictures and focus. */
+/** Make a list show these items, keeping the elements that it has already, with their pictures and focus. Returns them. */
 export function showItems(list, items, keyOf, make) {
   const kept = new Map([...list.children].map((node) => [node.dataset.key, node]));
   const nodes = items.map((item) => {
@@ -49,8 +53,17 @@ export function showItems(list, items, keyOf, make) {
   const wanted = new Set(nodes);
   for (const node of kept.values()) if (!wanted.has(node)) node.remove();
   nodes.forEach((node, place) => list.children[place] === node || list.insertBefore(node, list.children[place]));
+  return nodes;
 }
 
+/** Each choice is a value, or a value and its label. */
+export function showOptions(select, choices, chosen = "") {
+  const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
+  select.replaceChildren(...pairs.map(([value, label]) => html("option", { value }, label)));
+  select.value = chosen;
+}
+
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
 

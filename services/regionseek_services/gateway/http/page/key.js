@@ -1,19 +1,25 @@
 // The API key: asked for when the server wants one, and kept until the tab closes.
 
 import { byId } from "./dom.js";
+import { showTrouble } from "./notices.js";
 
 const STORED_AS = "regionseek-key";
 const [dialog, form, forget] = ["key", "key-form", "forget-key"].map(byId);
 let asking = null;
+let listeners = null;
 
 export const currentKey = () => sessionStorage.getItem(STORED_AS);
+
+/** Calls `lost()` when the server refuses the key, and `given()` when the user has entered another. */
+export const onKeyChange = (those) => (listeners = those);
 
 /** Resolves once there is something other than the refused key to try. Calls that fail together share one prompt. */
 export async function replaceKey(refused, reason) {
   if (!asking && currentKey() !== refused) return;
   asking ??= new Promise((resolve) => {
     sessionStorage.removeItem(STORED_AS);
-    Object.assign(byId("key-trouble"), { hidden: !refused, textContent: reason });
+    listeners.lost();
+    showTrouble("key-trouble", refused && reason);
     form.reset();
     form.onsubmit = (event) => {
       event.preventDefault();
@@ -22,6 +28,7 @@ export async function replaceKey(refused, reason) {
       asking = null;
       dialog.close();
       resolve();
+      listeners.given();
     };
     dialog.showModal();
   });

@@ -1,9 +1,13 @@
 // From a region's mask to smooth outlines, in fractions of the picture.
 
+import { rendition } from "../pictures.js";
+
 export const UNIT_SQUARE = { viewBox: "0 0 1 1", preserveAspectRatio: "none" };
 const SPECK = 0.3; // of the region's largest piece
 const PINHOLE = 0.01; // of the picture
 const MAIN_PIECES = 3;
+
+export const regionOutline = async (api, image, region) => outlineOf(await rendition(api, image, "MASK", region));
 
 /**
  * As SVG paths, `path` is the whole region and `main` its largest pieces alone. `pieces` are the boxes of its separate

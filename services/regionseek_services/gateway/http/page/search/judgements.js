@@ -7,6 +7,7 @@ function contradict(one, other) {
 }
 
 export const judgeTheSame = (one, other) => one.id === other.id && one.region === other.region;
+export const sameJudgement = (one, other) => judgeTheSame(one, other) && one.relevant === other.relevant;
 
 /** A judgement overrides earlier ones of its image that it contradicts, or that judge the same region. */
 export function inForce(judgements) {

@@ -1,6 +1,9 @@
 // Boxes, in fractions of the picture.
 
 export const SMALLEST = 0.02;
+export const SAME_BOX = 0.98; // overlap
+const FIRST_BOX = { left: 0.3, top: 0.3, right: 0.7, bottom: 0.7 };
+const STAGGER = 0.06;
 export const COLOURS = 6; // part-0 to part-5 in the styles
 export const within = (value, least, most) => Math.min(most, Math.max(least, value));
 export const sides = ({ left, top, right, bottom }) => ({ left, top, right, bottom });
@@ -34,7 +37,17 @@ export function overlap(one, other) {
   return shared / (area(one) + area(other) - shared);
 }
 
-export function place(node, { left, top, right, bottom }) {
-  node.style.inset = [top, 1 - right, 1 - bottom, left].map((side) => `${side * 100}%`).join(" ");
+/** A box near the middle that hides none of the others. */
+export function freeBox(others) {
+  const candidates = Array.from({ length: others.length + 1 }, (_, step) =>
+    moved(FIRST_BOX, STAGGER * (((step + 5) % 11) - 5), STAGGER * (((step + 3) % 7) - 3)),
+  );
+  return candidates.find((box) => others.every((other) => overlap(box, other) < SAME_BOX)) ?? FIRST_BOX;
+}
+
+/** The styles place it by these properties. A smaller box lies on top, so that each can be grabbed. */
+export function place(node, box) {
+  for (const [side, value] of Object.entries(sides(box))) node.style.setProperty(`--${side}`, value);
+  node.style.zIndex = Math.round(1000 * (1 - area(box)));
   return node;
 }

@@ -1,7 +1,7 @@
 // Handing over the ids that were marked right.
 
-import { byId, counted, html } from "./dom.js";
-import { notify } from "./notices.js";
+import { byId, counted, html } from "../dom.js";
+import { notify } from "../notices.js";
 
 const FORMULA = /^\s*[=+\-@＝＋－＠]/; // a spreadsheet would run such a cell, quoted or not
 

@@ -1,9 +1,9 @@
 // A picture whose regions can be clicked, and on which boxes can be drawn, moved and resized.
 
-import { SMALLEST, area, between, moved, partClass, place, resized, within } from "./boxes.js";
-import { html, icon, percent, svg } from "./dom.js";
+import { html, icon, percent, svg } from "../dom.js";
+import { showBlob } from "../pictures.js";
+import { SMALLEST, area, between, moved, overlap, partClass, place, resized, within } from "./boxes.js";
 import { UNIT_SQUARE, holds } from "./outlines.js";
-import { showBlob } from "./pictures.js";
 import { shade } from "./shading.js";
 
 const DRAG_PIXELS = 5;
@@ -16,6 +16,7 @@ const TILE_PIXELS = 96;
 export class Stage {
   #image = html("img", { alt: "", draggable: false });
   #shapes = svg("svg", { class: "shapes", ...UNIT_SQUARE });
+  #lines = svg("svg", { class: "lines", ...UNIT_SQUARE });
   #shade = html("canvas", { class: "shade" });
   #layer = html("div", { class: "boxes" });
   #boxes = [];
@@ -26,7 +27,7 @@ export class Stage {
   constructor(root, list, listeners) {
     Object.assign(this, { root, list }, listeners);
     root.classList.add("stage");
-    root.append(this.#image, this.#shade, this.#shapes, this.#layer);
+    root.append(this.#image, this.#shade, this.#shapes, this.#lines, this.#layer);
     root.addEventListener("pointerdown", (event) => event.button || this.#press(event));
   }
 
@@ -39,7 +40,8 @@ export class Stage {
     this.root.classList.add("loading");
     this.#regions = [];
     this.showBoxes([]);
-    for (const node of [this.#shapes, this.list]) node.replaceChildren();
+    this.#image.removeAttribute("src");
+    for (const node of [this.#shapes, this.#lines, this.list]) node.replaceChildren();
   }
 
   /** Each region is an outline. */
@@ -69,6 +71,14 @@ export class Stage {
     const focused = document.activeElement;
     this.list.replaceChildren(...regions.sort((one, other) => other.weight - one.weight).map(({ tile }) => tile));
     if (this.list.contains(focused)) focused.focus();
+  }
+
+  showLines(paths) {
+    this.#lines.replaceChildren(...paths);
+  }
+
+  focusBox(box) {
+    this.#layer.children[this.#boxes.findIndex((each) => overlap(each, box) === 1)]?.focus();
   }
 
   select(index) {
@@ -109,9 +119,13 @@ export class Stage {
         keydown,
         ...about,
       },
-      html("span", { class: "tag", title: "Drag to move" }, box.label ?? "Part"),
-      html("button", { "aria-label": `Remove ${name.toLowerCase()}`, tabindex: -1, click: remove }, icon("close")),
-      html("span", { class: "handle" }),
+      html(
+        "div",
+        { class: "corners" },
+        html("span", { class: "grip" }, html("span", { class: "tag" }, box.label ?? "Part")),
+        html("button", { "aria-label": `Delete ${name.toLowerCase()}`, tabindex: -1, click: remove }, icon("close")),
+        html("span", { class: "handle" }),
+      ),
     );
   }
 
@@ -144,7 +158,7 @@ export class Stage {
       x: within((event.clientX - frame.left) / frame.width, 0, 1),
       y: within((event.clientY - frame.top) / frame.height, 0, 1),
     });
-    const [start, held] = [at(press), press.target.closest(".box")];
+    const [start, held] = [at(press), press.shiftKey ? null : press.target.closest(".box")];
     const [index, change] = [Number(held?.dataset.box), press.target.matches(".handle") ? resized : moved];
     const node = held ?? html("div", { class: "box drawing" });
     let box = null;

@@ -1,0 +1,78 @@
+"""What the default profile adds: words beside pictures, confidence, groups and duplicates."""
+
+from io import BytesIO
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.pictures import ids
+
+PAIR = "007-cat-coffee.jpg"
+
+
+@pytest.fixture(scope="module")
+def photos(site, sample):
+    folder, labels = sample
+    collection = site.store.create_collection("hybrid")
+    names = list(labels)[:12]
+    collection.add_many({"image": folder / n, "id": n, "metadata": {"things": len(labels[n])}} for n in names)
+    smaller = BytesIO()
+    Image.open(folder / PAIR).resize((384, 288)).save(smaller, "JPEG")
+    collection.add(smaller.getvalue(), "copy.jpg", {"things": 2})
+    collection.wait(timeout=120)
+    return collection
+
+
+def test_words_a_picture_and_boxes_join_in_one_query_whose_parts_can_be_removed(visit, site, photos, sample):
+    visitor = visit(site, photos)
+    page = visitor.page
+    words, chips = page.get_by_label("Search by words"), page.locator("#query-parts li span")
+    for text in ("a cat", "a rocket"):
+        words.fill(text)
+        with visitor.new_session():
+            words.press("Enter")
+    page.go_back()
+    expect(words).to_have_value("a cat")
+    assert visitor.ids() == ids(photos.search(text="a cat"))
+
+    with visitor.new_session():
+        visitor.choose_files("Add a picture", {"pair.jpg": (sample[0] / PAIR).read_bytes()})
+    with visitor.new_session():
+        visitor.draw(sample[1][PAIR]["coffee"])
+    page.get_by_label("Unwanted", exact=True).check()
+    page.get_by_label("Add words").fill("[1] grass")
+    with visitor.new_session():
+        page.keyboard.press("Enter")
+    page.keyboard.press("y")
+    expect(page.locator("#refine")).to_have_text("Refine with 1")
+    page.reload()
+    expect(chips).to_have_text(["Picture", "Box 1", "“a cat”", "Not “[1] grass”"])
+    with visitor.new_session():
+        visitor.button("Remove Picture").click()
+    search = visitor.session().search
+    assert (search.WhichOneof("query"), search.texts, search.unwanted_texts) == (None, ["a cat"], ["[1] grass"])
+
+
+def test_results_can_be_grouped_by_a_field(visit, site, photos):
+    visitor = visit(site, photos)
+    visitor.search_with(PAIR)
+    with visitor.new_session():
+        visitor.page.get_by_label("Group by").select_option("things")
+    assert sorted(visitor.page.locator("#hits .group").all_inner_texts()) == ["1", "2", "3"]
+    with visitor.new_session():
+        visitor.page.get_by_label("Results in each group").select_option("4")
+    assert sorted(visitor.page.locator("#hits h3").all_inner_texts()) == ["things: 1", "things: 2", "things: 3"]
+    assert visitor.ids() == ids(photos.search(image_id=PAIR, group_by="things", per_group=4))
+
+
+def test_duplicates_stand_side_by_side_and_the_smaller_can_be_deleted(visit, site, photos):
+    visitor = visit(site, photos)
+    visitor.button("Duplicates").click()
+    visitor.expect_ids([PAIR, "copy.jpg"], "#duplicates")
+    assert visitor.top_of(PAIR) == visitor.top_of("copy.jpg")
+    visitor.button("Select all but the largest").click()
+    visitor.button("Delete").click()
+    visitor.fill_form("#confirming", {}, "Delete")
+    expect(visitor.page.get_by_text("No duplicates")).to_be_visible()
+    assert "copy.jpg" not in ids(photos.list()) and photos.get(PAIR)
