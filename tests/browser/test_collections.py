@@ -3,6 +3,7 @@ import json
 
 from playwright.sync_api import expect
 
+from regionseek_core.models import downloads
 from tests.pictures import fill, ids, picture
 from tests.serving import ADMIN_KEY, serving
 
@@ -105,13 +106,25 @@ def test_a_key_is_asked_for_never_enters_an_address_and_takes_the_pictures_with_
         reader = guarded.store.create_key("read")
         visitor.button("Forget key").click()
         visitor.enter_key(reader.secret)
+        expect(page.locator("#images .card")).to_have_count(3)
+        expect(page.get_by_role("checkbox").or_(visitor.button("Add images"))).to_have_count(0)
+        expect(page.locator("#collections option")).to_have_text(["mine"])
         visitor.search_with("0")
         page.reload()
         visitor.sees_picture("#hits img")
         visitor.look_at("1")
+        expect(visitor.button("Edit metadata").or_(visitor.button("Delete"))).to_have_count(0)
         guarded.store.revoke_key(reader.id)
         visitor.poll()
         expect(page.get_by_text("unknown or revoked")).to_be_visible()
         expect(page.locator(".card, .stage img[src], #detail[open]")).to_have_count(0)
         assert not [each for each in [*addresses, page.url] if ADMIN_KEY in each or reader.secret in each]
         page.close()
+
+
+def test_a_model_download_shows_its_progress(visit, site, empty, monkeypatch):
+    monkeypatch.setattr(downloads, "running", lambda: [downloads.Progress("model", 30_000_000, 90_000_000)])
+    visitor = visit(site, empty)
+    expect(visitor.page.locator("#download")).to_have_text("Downloading a model: 30 of 90 MB")
+    monkeypatch.undo()
+    expect(visitor.page.locator("#download")).to_be_hidden()

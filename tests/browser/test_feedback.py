@@ -63,5 +63,4 @@ def test_an_opened_result_shows_its_outline_and_verdict_and_any_mark_can_be_remo
     assert "2" in visitor.ids()
     visitor.press("#finish")
     assert empty.status().logged_sessions == 0
-    expect(page.locator("#feedback-note")).to_contain_text("Finished.")
-    expect(page.locator("#feedback-note")).not_to_contain_text("Later searches learn")
+    expect(page.locator("#feedback-note")).to_have_text("Finished. It gave later searches nothing to learn from.")

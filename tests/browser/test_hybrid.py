@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.pictures import ids
+from tests.pictures import ids, picture
 
 PAIR = "007-cat-coffee.jpg"
 
@@ -52,6 +52,30 @@ def test_words_a_picture_and_boxes_join_in_one_query_whose_parts_can_be_removed(
         visitor.button("Remove Picture").click()
     search = visitor.session().search
     assert (search.WhichOneof("query"), search.texts, search.unwanted_texts) == (None, ["a cat"], ["[1] grass"])
+
+
+def test_verified_hits_stand_apart_and_an_absent_thing_is_not_found(visit, site, photos):
+    visitor = visit(site, photos)
+    page, slider = visitor.page, visitor.page.get_by_label("Least confidence")
+    visitor.search_with(PAIR)
+    verified = [hit.id for hit in visitor.session().hits if hit.verified]
+    assert verified[0] == "copy.jpg" and visitor.ids()[: len(verified)] == verified
+    expect(page.locator("#hits h3")).to_have_text(["The very same thing", "Merely similar"])
+    expect(page.locator("#hits .verified")).to_have_count(len(verified))
+    expect(page.locator("#not-found")).to_be_hidden()
+    with visitor.new_session():
+        slider.fill("0.9")
+    assert visitor.ids() == ids(photos.search(image_id=PAIR, min_confidence=0.9))
+
+    with visitor.new_session():
+        visitor.choose_files("Search by picture", {"disc.png": picture(size=(320, 240))})
+    expect(page.locator("#not-found")).to_contain_text("Not found here")
+    with visitor.new_session():
+        slider.fill("0.5")
+    expect(page.locator("#search-message")).to_contain_text("Not found here")
+    with visitor.new_session():
+        visitor.button("Show less certain results").click()
+    assert len(visitor.ids()) == photos.count()
 
 
 def test_results_can_be_grouped_by_a_field(visit, site, photos):

@@ -148,6 +148,7 @@ def test_what_a_finished_session_taught_is_suggested_without_repeats_and_can_be_
     for name in visitor.ids()[:16]:
         visitor.mark(name, "cat" in name)
     visitor.press("#finish")
+    expect(visitor.page.locator("#feedback-note")).to_have_text("Finished. Later searches learn from this one.")
     eventually(lambda: things.start_session(image_id=PAIR).suggestions)
     visitor.button("Close the search").click()
     visitor.search_with(PAIR)

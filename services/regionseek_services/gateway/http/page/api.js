@@ -46,7 +46,7 @@ async function send(method, path, { query = {}, body, type, read = "json" }) {
   for (;;) {
     const key = currentKey();
     const headers = { ...(key && { authorization: `Bearer ${key}` }), ...(type && { "content-type": type }) };
-    const answer = await exchange(`v1/collections${path}?${parameters}`, { method, headers, body }, read);
+    const answer = await exchange(`v1${path}?${parameters}`, { method, headers, body }, read);
     if (!answer.failure) return answer.body;
     const { kind = "Unavailable", message = SILENT } = answer.failure;
     if (kind !== "Unauthenticated") throw new Failure(kind, message);
@@ -54,9 +54,7 @@ async function send(method, path, { query = {}, body, type, read = "json" }) {
   }
 }
 
-/** The calls under one collection's path or, without a name, on the list of collections. */
-export function calls(collection) {
-  const root = collection ? `/${encodeURIComponent(collection)}` : "";
+function callsUnder(root) {
   const json = (fields) => ({ body: JSON.stringify(fields), type: "application/json" });
   return {
     get: (path, query) => send("GET", root + path, { query }),
@@ -74,6 +72,9 @@ export function calls(collection) {
     },
   };
 }
+
+export const serverCalls = callsUnder("");
+export const collectionCalls = (name) => callsUnder(`/collections/${encodeURIComponent(name)}`);
 
 /** Runs `task` on each item, a few at a time. */
 export async function inParallel(items, task, width = 3) {

@@ -1,7 +1,7 @@
 // Choosing a collection, and making one.
 
 import { goTo } from "./address.js";
-import { calls } from "./api.js";
+import { collectionCalls, serverCalls } from "./api.js";
 import { byId, html } from "./dom.js";
 import { Fields } from "./filters/fields.js";
 import { showTrouble } from "./notices.js";
@@ -11,9 +11,9 @@ const NEW = ""; // no collection has this name
 let chosen = null;
 
 export async function listCollections() {
-  const { collections } = await calls().get("");
+  const { collections } = await serverCalls.get("/collections");
   return collections.map((collection) => {
-    const api = calls(collection.name);
+    const api = collectionCalls(collection.name);
     // Only the deep profiles have the adaptive method, and with it confidence and duplicates.
     return { ...collection, api, fields: new Fields(api), isDeep: collection.methods.includes("adaptive") };
   });
@@ -44,7 +44,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   Object.assign(create, { disabled: true, textContent: "Loading the model…" });
   try {
-    const { name } = await calls().post("", Object.fromEntries(new FormData(form)));
+    const { name } = await serverCalls.post("/collections", Object.fromEntries(new FormData(form)));
     dialog.close();
     goTo({ collection: name });
   } catch (error) {

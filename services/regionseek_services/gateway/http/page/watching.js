@@ -15,7 +15,10 @@ export function watchCollection(collection, onChange) {
 
 function showFolder(collection) {
   const problem = collection?.folderProblem;
-  showBanner("folder-trouble", problem && `${problem} Its images stay searchable, but changes to it are not followed.`);
+  showBanner(
+    "folder-trouble",
+    problem && `The folder is missing or cannot be read, so changes to it are not followed. ${problem}`,
+  );
 }
 
 keepDoing(async () => {

@@ -8,7 +8,7 @@ import { verdictOf } from "./judgements.js";
 const ENDINGS = new Map([
   [true, "Finished. Later searches learn from this one."],
   [false, "Finished. It gave later searches nothing to learn from."],
-  [undefined, "Finished."],
+  [undefined, "Finished."], // after a reload
 ]);
 
 /** Calls `open(id)` and `unmark(id)`. */
