@@ -7,10 +7,22 @@ from regionseek_core import v1
 from regionseek_core.duplicate_groups import DuplicateGroups
 
 
-class Duplicate(NamedTuple):
+class _Facts(NamedTuple):
     id: str
     width: int
     height: int
+
+
+class Duplicate(_Facts):
+    """A tuple of id, width and height. Its URLs expire, so they are no part of the tuple."""
+
+    thumbnail_url = preview_url = ""
+
+    @classmethod
+    def of(cls, message: v1.Duplicate) -> "Duplicate":
+        duplicate = cls(message.id, message.width, message.height)
+        duplicate.thumbnail_url, duplicate.preview_url = message.thumbnail_url, message.preview_url
+        return duplicate
 
 
 Groups = list[list[Duplicate]]
@@ -29,5 +41,5 @@ def gather(
         if progress:
             progress(examined, max(total, examined))
         if not page.next_page_token:
-            return [[Duplicate(each.id, each.width, each.height) for each in group.images] for group in groups.all()]
+            return [[*map(Duplicate.of, group.images)] for group in groups.all()]
         request.page_token = page.next_page_token

@@ -1,7 +1,7 @@
 """What calls return."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, overload
 
@@ -63,6 +63,15 @@ class Hit:
     def height(self) -> int:
         return self.message.height
 
+    @property
+    def thumbnail_url(self) -> str:
+        """Signed and expiring, for a plain <img>."""
+        return self.message.thumbnail_url
+
+    @property
+    def preview_url(self) -> str:
+        return self.message.preview_url
+
     @cached_property
     def metadata(self) -> Metadata:
         return from_struct(self.message.metadata)
@@ -72,13 +81,20 @@ class Hit:
         return [Match(Box.of(match.box), match.score, match.part, match.region) for match in self.message.matches]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Hit) and self.message == other.message
+        return isinstance(other, Hit) and self._without_urls() == other._without_urls()
 
     def __hash__(self) -> int:
         return hash(self.id)
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+    def _without_urls(self) -> v1.Hit:
+        """URLs depend on the time and the key, so they play no part in equality."""
+        message = v1.Hit()
+        message.CopyFrom(self.message)
+        message.thumbnail_url = message.preview_url = ""
+        return message
 
 
 class Hits(list[Hit]):
@@ -116,6 +132,9 @@ class Image:
     regions: list[Region]
     version: int | None
     vectors: dict[str, Vectors] | None = None  # by the profile's field, if they were asked for
+    # Signed and expiring, for a plain <img>. None until the image has been ready.
+    thumbnail_url: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+    preview_url: str | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @classmethod
     def of(cls, image: v1.Image) -> "Image":
@@ -129,6 +148,8 @@ class Image:
             Region.all_of(image.regions),
             image.version if image.HasField("version") else None,
             vectors={field.field: Vectors.of(field) for field in image.vectors} or None,
+            thumbnail_url=image.thumbnail_url or None,
+            preview_url=image.preview_url or None,
         )
 
 

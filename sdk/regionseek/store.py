@@ -3,6 +3,7 @@
 import atexit
 import os
 from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ from regionseek.collection import Collection
 from regionseek.installation import explaining_missing_modules
 from regionseek_core import v1
 from regionseek_core.errors import FailedPrecondition, InvalidArgument, Unauthenticated
+from regionseek_core.rpc.addresses import hosts_of
+from regionseek_core.rpc.call import HOST_HEADER
 from regionseek_core.rpc.stubs import Handler, local_stub
 from regionseek_core.upload_streams import bound_to_its_collections
 
@@ -60,19 +63,26 @@ class Store:
         *,
         id_prefix: str = "",
         unlogged: bool = False,
+        expires_in: float | timedelta | None = None,
+        expires_at: datetime | None = None,
     ) -> v1.Key:
         """The key's `secret` is returned this once. `where` binds all that it reads and writes.
 
         A write key with a filter can only create ids that start with its `id_prefix`, which for {"tenant": "acme"} is
         "acme/" by default. The finished sessions of an `unlogged` key stay out of the feedback log.
+
+        The key stops working after `expires_in` seconds, or at `expires_at`, which is local time if it has no zone.
         """
         if role not in _ROLES:
             raise InvalidArgument(f"Unknown role {role!r}. Choose one of: {', '.join(_ROLES)}.")
         if collections is not None and not (collections := arguments.several(collections)):
             raise InvalidArgument("Name at least one collection, or leave collections out to allow all.")
         fields = {"name": name, "role": _ROLES[role], "collections": collections, "where": where}
+        seconds = expires_in.total_seconds() if isinstance(expires_in, timedelta) else expires_in
+        moment = expires_at.astimezone().isoformat() if isinstance(expires_at, datetime) else expires_at
+        expiry = {"expires_in": seconds, "expires_at": moment}
         return self.stub.CreateKey(
-            arguments.message(v1.CreateKeyRequest, id_prefix=id_prefix, unlogged=unlogged, **fields)
+            arguments.message(v1.CreateKeyRequest, id_prefix=id_prefix, unlogged=unlogged, **fields, **expiry)
         )
 
     def list_keys(self) -> list[v1.Key]:
@@ -133,6 +143,8 @@ def connect(
     if not (key.isascii() and key.isprintable()):
         raise Unauthenticated("The API key holds characters that no key has. Copy it again.")
     headers: Headers = [("authorization", f"Bearer {key}")] if key else []
+    if (host := hosts_of(address)[0]).isascii() and host.isprintable():
+        headers.append((HOST_HEADER, host))
     channel = open_channel(address, Tls(Path(tls_ca) if tls_ca else None) if tls or tls_ca else None)
     stub = remote_stub(v1.GatewayService, channel, f"The server at {address}", lambda: headers, timeout)
     return Store(stub, channel.close, embedded=False)

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from regionseek_core.errors import InvalidArgument
 from regionseek_core.resources import cpu_count
 from regionseek_core.rpc.addresses import is_loopback as is_loopback
+from regionseek_services import web_addresses
 
 PREFIX = "REGIONSEEK_"
 Names = Annotated[list[str], NoDecode]
@@ -59,6 +60,11 @@ class Settings(BaseSettings):
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     otlp_endpoint: str = ""
 
+    # Browsers
+    public_url: str = ""
+    url_seconds: int = Field(default=7_200, ge=2, le=30 * 86_400)
+    cors_origins: Names = []
+
     # The cluster's storage
     database_url: SecretStr = SecretStr("")
     redis_url: SecretStr = SecretStr("")
@@ -78,7 +84,7 @@ class Settings(BaseSettings):
     shard_addresses: Names = ["127.0.0.1:7420"]
     shard: int = Field(default=0, ge=0)
 
-    @field_validator("profiles", "shard_addresses", mode="before")
+    @field_validator("cors_origins", "profiles", "shard_addresses", mode="before")
     @classmethod
     def _between_commas(cls, value: object) -> object:
         return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
@@ -89,6 +95,18 @@ class Settings(BaseSettings):
         """`::` means every interface, IPv4 and IPv6, so it must also work on a machine without IPv6."""
         host = host.strip("[]")
         return "0.0.0.0" if host == "::" and not socket.has_dualstack_ipv6() else host
+
+    @field_validator("public_url")
+    @classmethod
+    def _base_url(cls, address: str) -> str:
+        if address and not (address := web_addresses.base_url(address.strip()) or ""):
+            raise ValueError("give an address such as https://pictures.example.com, in ASCII and without a query")
+        return address
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _origins(cls, entries: list[str]) -> list[str]:
+        return [entry if entry == "*" else web_addresses.origin(entry) for entry in entries]
 
     @classmethod
     def load(cls, **given: Any) -> "Settings":
@@ -115,6 +133,18 @@ class Settings(BaseSettings):
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
+
+    def listener_url(self, port: int) -> str:
+        """Where a browser on this machine finds the HTTP listener."""
+        return f"{self.scheme}://{f'localhost:{port}' if self.on_every_interface else self.address(port)}"
+
+    @property
+    def scheme(self) -> str:
+        return "https" if self.tls_certificate else "http"
+
+    @property
+    def on_every_interface(self) -> bool:
+        return self.host in ("0.0.0.0", "::")
 
     @property
     def on_loopback(self) -> bool:

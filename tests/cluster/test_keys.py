@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 import grpc
 import pytest
 
@@ -7,6 +9,7 @@ from regionseek_core import v1
 from regionseek_core.rpc.stubs import descriptor_of
 from tests.cluster.inspecting import query
 from tests.pictures import fill, ids, picture
+from tests.serving import Client
 from tests.waiting import eventually
 
 ADMIN = "the-first-admin-key"
@@ -329,3 +332,17 @@ def test_an_unlogged_keys_sessions_stay_out_of_the_feedback_log(admin, holder, n
         session.finish()
     eventually(lambda: photos.status().logged_sessions)
     assert photos.status().logged_sessions == 1
+
+
+def test_replicas_make_the_same_urls_and_honour_each_others(small, admin, address):
+    key, other = admin.create_key("read", expires_in=600), Client(f"http://127.0.0.1:{small.http_port}")
+
+    def path_from(gateway):
+        with regionseek.connect(gateway, key.secret) as store:
+            return urlsplit(store.get_collection("tenants").get("0").thumbnail_url).path
+
+    path = path_from(address)
+    assert path_from(small.address) in (path, path_from(address))  # URLs are renewed on the hour
+    assert other.get(path).content == admin.get_collection("tenants").preview("0", True)
+    admin.revoke_key(key.id)
+    assert other.get(path).status_code == 403

@@ -76,7 +76,7 @@ def test_a_session_takes_feedback_undoes_it_and_finishes(api):
     assert best not in hit_ids(api.post(f"{path}/feedback", json={"judgements": [{"id": best, "relevant": True}]}))
     assert hit_ids(api.post(f"{path}/undo")) == hit_ids(started)
     assert Image.open(BytesIO(api.get(f"{path}/picture").content)).size == (64, 48)
-    assert api.post(f"{path}/finish").json() == {}
+    assert api.post(f"{path}/finish").json() == {"logged": False}
     assert api.get(path).json()["finished"]
 
 

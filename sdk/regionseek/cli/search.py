@@ -99,4 +99,5 @@ def _hit_json(hit: Hit) -> dict[str, object]:
     facts = {
         name: getattr(hit, name) for name in ("id", "score", "confidence", "verified", "metadata", "width", "height")
     }
+    facts |= {"thumbnail_url": hit.thumbnail_url, "preview_url": hit.preview_url}
     return facts | {"matches": [match._asdict() for match in hit.matches]}

@@ -6,14 +6,10 @@ import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from regionseek import Collection, Error, InvalidArgument, NotFound, Store
 from regionseek.cli import options as shared
 from regionseek.cli import output
-
-if TYPE_CHECKING:
-    from regionseek_services.settings import Settings
 
 _HITS_SHOWN = _FAILURES_SHOWN = 5
 _LAST_SECONDS = 3.0
@@ -60,7 +56,7 @@ def _run(options: argparse.Namespace) -> None:
         observer = Observer("serve", settings)
         closing.callback(observer.close)
         ports = start_listeners(services.gateway, settings, observer, closing)
-        page = _page_address(settings, ports.http)
+        page = settings.listener_url(ports.http) + "/"
         _say(f"The page and the HTTP API: {page}")
         _say(f"gRPC: {settings.address(ports.grpc)}")
         indexer = _Indexer(store, options, page, stopping, services.gateway.followed)
@@ -71,11 +67,6 @@ def _run(options: argparse.Namespace) -> None:
         raise indexer.failure
     if indexer.is_alive():  # in a download, which cannot be interrupted; the store is closed already
         os._exit(0)
-
-
-def _page_address(settings: "Settings", port: int) -> str:
-    address = f"localhost:{port}" if settings.host in ("0.0.0.0", "::") else settings.address(port)
-    return f"{'https' if settings.tls_certificate else 'http'}://{address}/"
 
 
 def _say(text: str) -> None:

@@ -13,6 +13,7 @@ from regionseek_core import v1
 from regionseek_core.catalog import grants, keys
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import FailedPrecondition, Overloaded, PermissionDenied, Superseded, Unauthenticated
+from regionseek_core.lru import LruCache
 from regionseek_core.rpc import call
 from regionseek_core.rpc.stubs import Handler
 from regionseek_services.gateway.fair_share import FairShare
@@ -36,12 +37,15 @@ _UNRESTRICTED_ONLY = {"CreateSource", "ListSources", "DeleteSource", "CreateKey"
 _LONG_POLLS = {"Wait", "StreamImages"}
 _OWNER = v1.Key(role=v1.ROLE_ADMIN)
 _BURST_SECONDS = 2.0
+_COUNTED_KEYS = 100_000
+# A credential's name is a stored key's id, which is hexadecimal, or one of these. No name is a secret.
+ADMIN_KEY, IN_PROCESS, KEYLESS = "admin", "local", "open"
 
 
 class Access:
     def __init__(self, catalog: Database, settings: Settings) -> None:
         self._catalog, self._settings = catalog, settings
-        self._allowances: dict[str, tuple[float, float]] = {}  # requests left, and when
+        self._allowances: LruCache[tuple[str, bool], tuple[float, float]] = LruCache(_COUNTED_KEYS)  # left, and when
         self._counting = threading.Lock()
         self._share = FairShare.for_settings(settings)
 
@@ -52,7 +56,7 @@ class Access:
     def guard(self, method: MethodDescriptor, handler: Handler, request: Any) -> Any:
         key = call.current().key if call.current().key.role else self.identify()
         if key.id:
-            self._count(key.id)
+            self._count(key.id, for_pictures=method.name == "GetRendition")
         name = request.collection if "collection" in request.DESCRIPTOR.fields_by_name else None
         self._authorise(key, method.name, request, name)
         caller = v1.Caller(key_id=key.id, where=key.where, unlogged=key.unlogged)
@@ -91,6 +95,18 @@ class Access:
             key = keys.with_secret(db, running.secret)
         if key is None or key.revoked:
             raise Unauthenticated("The API key is unknown or revoked. Ask an admin for a new one.")
+        if not keys.is_valid(key):
+            raise Unauthenticated(f"The API key expired at {key.expires_at}. Ask an admin for a new one.")
+        return key
+
+    def key_of(self, credential: str) -> v1.Key:
+        """The present rights of the credential that a signed URL names."""
+        if credential in (ADMIN_KEY, IN_PROCESS) or (credential == KEYLESS and not self.needs_keys()):
+            return _OWNER
+        with self._catalog.read() as db:
+            key = keys.with_id(db, credential)
+        if key is None or not keys.is_valid(key):
+            raise PermissionDenied("Whoever this URL was made for has lost access. Get a new URL with a valid key.")
         return key
 
     def needs_keys(self) -> bool:
@@ -120,15 +136,22 @@ class Access:
         if not spans_collections and name not in key.collections:
             raise PermissionDenied(f"This key may not use the collection {request.collection[:80]!r}.")
 
-    def _count(self, key_id: str) -> None:
+    def _count(self, key_id: str, for_pictures: bool) -> None:
+        """Pictures are counted apart, so that the viewers of a key's URLs cannot use up its other requests."""
         rate, now = self._settings.requests_per_second, time.monotonic()
         most = max(1.0, rate * _BURST_SECONDS)
         with self._counting:
-            left, then = self._allowances.get(key_id, (most, now))
+            left, then = self._allowances.get((key_id, for_pictures)) or (most, now)
             left = min(most, left + (now - then) * rate)
-            self._allowances[key_id] = (left - (left >= 1), now)
+            self._allowances.put((key_id, for_pictures), (left - (left >= 1), now))
         if left < 1:
             raise Overloaded(f"This key is past its limit of {rate:g} requests a second. Slow down, and try again.")
+
+
+def running_credential() -> str:
+    """The name of the credential with which the running call was admitted."""
+    running = call.current()
+    return running.key.id or (IN_PROCESS if running.in_process else ADMIN_KEY if running.secret else KEYLESS)
 
 
 def usable(db: Connection, key: v1.Key) -> set[str] | None:

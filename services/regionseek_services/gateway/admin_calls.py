@@ -7,6 +7,7 @@ from regionseek_core.errors import AlreadyExists, FailedPrecondition, InvalidArg
 from regionseek_core.filter_forms import refuse_properties, refuse_vacuous
 from regionseek_core.rpc import call
 from regionseek_services.gateway.access import Access
+from regionseek_services.gateway.key_expiry import expiry_of
 
 
 class AdminCalls:
@@ -33,20 +34,19 @@ class AdminCalls:
         if not (request.id_prefix.isascii() and request.id_prefix.isprintable()):
             raise InvalidArgument("An id prefix must be printable ASCII.")
         limits.check_count(request.id_prefix, limits.MAX_ID_PREFIX_BYTES, "characters in an id prefix")
-        keeps_a_way_in = request.role == v1.ROLE_ADMIN and not request.collections
+        expires_at = expiry_of(request)
+        keeps_a_way_in = request.role == v1.ROLE_ADMIN and not request.collections and not expires_at
         if not (keeps_a_way_in or call.current().in_process or self._access.needs_keys()):
             raise FailedPrecondition(
-                "Once a key exists, every call needs one. Create an admin key for all collections first, and use it "
-                "to create this one."
+                "Once a key exists, every call needs one. First create an admin key for all collections that never "
+                "expires, and use it to create this one."
             )
         key = v1.Key(name=request.name, role=request.role, collections=request.collections, where=request.where)
-        key.unlogged = request.unlogged
+        key.unlogged, key.expires_at = request.unlogged, expires_at
         with self._catalog.write() as tx:
             if needs_prefix:
                 key.id_prefix = request.id_prefix or id_prefixes.default_for(tx, key)
-                if other := next(
-                    (each for each in id_prefixes.overlapping(tx, key, key.id_prefix) if not each.revoked), None
-                ):
+                if other := next(filter(keys.is_valid, id_prefixes.overlapping(tx, key, key.id_prefix)), None):
                     raise AlreadyExists(
                         f"The id prefix {key.id_prefix!r} overlaps {other.id_prefix!r}, which belongs to the key "
                         f"{other.id} with another filter. Choose another prefix, or revoke that key."

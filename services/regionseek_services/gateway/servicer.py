@@ -11,6 +11,7 @@ from regionseek_services.gateway.collection_calls import CollectionCalls
 from regionseek_services.gateway.field_hints import FieldHints
 from regionseek_services.gateway.image_calls import ImageCalls
 from regionseek_services.gateway.metadata_calls import MetadataCalls
+from regionseek_services.gateway.picture_urls import PictureUrls
 from regionseek_services.gateway.reindex_calls import ReindexCalls
 from regionseek_services.gateway.routing import Routes
 from regionseek_services.gateway.session_calls import SessionListCalls
@@ -38,6 +39,7 @@ class Gateway:
         self.access = Access(catalog, settings)
         self.followed: dict[str, str] = {}
         """By id, the collections that this process follows a folder into, each with its folder's problem if any."""
+        self.urls = PictureUrls(catalog, settings)
         routes: v1.GatewayService = Routes(
             CollectionCalls(catalog, shards, inference, self.followed),
             ReindexCalls(catalog, inference),
@@ -54,6 +56,7 @@ class Gateway:
             prediction,
         )
         checked = local_stub(v1.GatewayService, routes, FieldHints(catalog).guard)
-        guarded = local_stub(v1.GatewayService, checked, self.access.guard)
+        with_urls = local_stub(v1.GatewayService, checked, self.urls.adding)
+        guarded = local_stub(v1.GatewayService, with_urls, self.access.guard)
         guarded.StreamImages = bound_to_its_collections(guarded.StreamImages)
         self.guarded: v1.GatewayService = guarded

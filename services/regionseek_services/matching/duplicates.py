@@ -132,7 +132,9 @@ class _Sweep:
         if not copies:
             self._unequal.add(pair)
             return False
-        self.groups.join(v1.Duplicate(id=r.id, width=r.width, height=r.height, revision=r.active_revision) for r in rows)
+        self.groups.join(
+            v1.Duplicate(id=r.id, width=r.width, height=r.height, revision=r.active_revision) for r in rows
+        )
         return True
 
     def _are_duplicates(self, own: _Image, other: _Image) -> bool:

@@ -39,7 +39,10 @@ class Observer:
         deadline = began + min(self._settings.request_seconds, float("inf") if seconds is None else seconds)
         secret = secret.strip() if scheme.lower() == "bearer" else scheme
         span = self._traces.span(method, headers) if self._traces else nullcontext()
-        with call.calling(request_id=request_id, deadline=deadline, secret=secret, in_process=False), span:
+        with (
+            call.calling(request_id=request_id, deadline=deadline, secret=secret, headers=headers, in_process=False),
+            span,
+        ):
             try:
                 yield
             except Error as error:

@@ -20,8 +20,8 @@ class Ports(NamedTuple):
 def start_listeners(gateway: Gateway, settings: Settings, observer: Observer, closing: ExitStack) -> Ports:
     """They close, letting running calls finish, when `closing` does."""
     grpc = GrpcServer(settings, observer, gateway.access.admit, mutual_tls=False)
-    http = HttpServer(create_app(gateway, observer), settings)
-    http_port = http.start()
+    http = HttpServer(create_app(gateway, observer, settings), settings)
+    http_port = gateway.urls.port = http.start()
     closing.callback(http.stop)
     grpc_port = grpc.start({v1.GatewayService: gateway.guarded})
     closing.callback(grpc.stop)

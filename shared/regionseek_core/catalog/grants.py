@@ -1,6 +1,6 @@
 """The collections that a key is limited to. A grant lapses with its collection, so a reused name admits no old key."""
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, insert, select, update
 
 from regionseek_core import v1
 from regionseek_core.catalog.schema import grants
@@ -12,6 +12,10 @@ _IS_LAPSED = select(grants.c.lapsed).where(grants.c.key == bindparam("key"), gra
 def create(tx: Connection, key: v1.Key) -> None:
     if key.collections:
         tx.execute(insert(grants), [{"key": key.id, "name": name} for name in set(key.collections)])
+
+
+def remove(tx: Connection, key_ids: Select[str]) -> None:
+    tx.execute(delete(grants).where(grants.c.key.in_(key_ids)))
 
 
 def check(db: Connection, key_id: str, name: str) -> None:

@@ -14,7 +14,12 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def hosts_of(address: str) -> list[str]:
+    """The hosts in a gRPC address, such as `localhost:7400` or `ipv4:127.0.0.1:1,127.0.0.1:2`."""
+    return [_PORT.sub("", each).rstrip(".").lower() for each in _RESOLVER.sub("", address).split(",")]
+
+
 def is_local(address: str) -> bool:
-    """Whether a gRPC address, such as `localhost:7400` or `ipv4:127.0.0.1:1,127.0.0.1:2`, stays on this machine."""
-    hosts = [_PORT.sub("", each).rstrip(".").lower() for each in _RESOLVER.sub("", address).split(",")]
+    """Whether a gRPC address stays on this machine."""
+    hosts = hosts_of(address)
     return all(is_loopback(host) or host.endswith(".localhost") or host in ("0.0.0.0", "[::]") for host in hosts)

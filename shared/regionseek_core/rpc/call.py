@@ -3,7 +3,7 @@
 import math
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,7 @@ from regionseek_core.rpc.cancellation import Cancellation
 
 REQUEST_ID_HEADER = "x-request-id"
 CALLER_HEADER = "regionseek-caller-bin"
+HOST_HEADER = "regionseek-host"  # the name by which a gRPC client reached the server
 ERROR_HEADER = "regionseek-error"  # the name of the error's class
 
 
@@ -22,6 +23,7 @@ class Call:
     request_id: str = ""
     deadline: float | None = None  # on time.monotonic()
     secret: str = ""  # the bearer token that came with it
+    headers: Mapping[str, Any] = field(default_factory=dict)
     in_process: bool = True  # made by the program that opened the store, which may read its files anyway
     key: v1.Key = field(default_factory=v1.Key)  # known in the gateway alone
     caller: v1.Caller = field(default_factory=v1.Caller)

@@ -15,29 +15,29 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/admin.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xe1\x01\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12!\n\x04role\x18\x03 \x01(\x0e\x32\x13.regionseek.v1.Role\x12\x13\n\x0b\x63ollections\x18\x04 \x03(\t\x12&\n\x05where\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07revoked\x18\x06 \x01(\x08\x12\x0e\n\x06secret\x18\x07 \x01(\t\x12\x11\n\tid_prefix\x18\x08 \x01(\t\x12\x10\n\x08unlogged\x18\t \x01(\x08\x12\x1a\n\x12lapsed_collections\x18\n \x03(\t\"\xa5\x01\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x04role\x18\x02 \x01(\x0e\x32\x13.regionseek.v1.Role\x12\x13\n\x0b\x63ollections\x18\x03 \x03(\t\x12&\n\x05where\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x11\n\tid_prefix\x18\x05 \x01(\t\x12\x10\n\x08unlogged\x18\x06 \x01(\x08\"4\n\x10ListKeysResponse\x12 \n\x04keys\x18\x01 \x03(\x0b\x32\x12.regionseek.v1.Key\"\"\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"n\n\x06Source\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x62ucket\x18\x02 \x01(\t\x12\x0e\n\x06prefix\x18\x03 \x01(\t\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"t\n\x13\x43reateSourceRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x62ucket\x18\x02 \x01(\t\x12\x0e\n\x06prefix\x18\x03 \x01(\t\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\"=\n\x13ListSourcesResponse\x12&\n\x07sources\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Source\"<\n\x13\x44\x65leteSourceRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\tsource_id\x18\x02 \x01(\t*K\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\x0e\n\nROLE_WRITE\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/admin.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x86\x02\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12!\n\x04role\x18\x03 \x01(\x0e\x32\x13.regionseek.v1.Role\x12\x13\n\x0b\x63ollections\x18\x04 \x03(\t\x12&\n\x05where\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07revoked\x18\x06 \x01(\x08\x12\x0e\n\x06secret\x18\x07 \x01(\t\x12\x11\n\tid_prefix\x18\x08 \x01(\t\x12\x10\n\x08unlogged\x18\t \x01(\x08\x12\x1a\n\x12lapsed_collections\x18\n \x03(\t\x12\x12\n\nexpires_at\x18\x0b \x01(\t\x12\x0f\n\x07\x65xpired\x18\x0c \x01(\x08\"\xf5\x01\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x04role\x18\x02 \x01(\x0e\x32\x13.regionseek.v1.Role\x12\x13\n\x0b\x63ollections\x18\x03 \x03(\t\x12&\n\x05where\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x11\n\tid_prefix\x18\x05 \x01(\t\x12\x10\n\x08unlogged\x18\x06 \x01(\x08\x12\x17\n\nexpires_in\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\nexpires_at\x18\x08 \x01(\tH\x01\x88\x01\x01\x42\r\n\x0b_expires_inB\r\n\x0b_expires_at\"4\n\x10ListKeysResponse\x12 \n\x04keys\x18\x01 \x03(\x0b\x32\x12.regionseek.v1.Key\"\"\n\x10RevokeKeyRequest\x12\x0e\n\x06key_id\x18\x01 \x01(\t\"n\n\x06Source\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x62ucket\x18\x02 \x01(\t\x12\x0e\n\x06prefix\x18\x03 \x01(\t\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"t\n\x13\x43reateSourceRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06\x62ucket\x18\x02 \x01(\t\x12\x0e\n\x06prefix\x18\x03 \x01(\t\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\"=\n\x13ListSourcesResponse\x12&\n\x07sources\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Source\"<\n\x13\x44\x65leteSourceRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\tsource_id\x18\x02 \x01(\t*K\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\x0e\n\nROLE_WRITE\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'regionseek_core.v1.admin_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=915
-  _globals['_ROLE']._serialized_end=990
+  _globals['_ROLE']._serialized_start=1032
+  _globals['_ROLE']._serialized_end=1107
   _globals['_KEY']._serialized_start=75
-  _globals['_KEY']._serialized_end=300
-  _globals['_CREATEKEYREQUEST']._serialized_start=303
-  _globals['_CREATEKEYREQUEST']._serialized_end=468
-  _globals['_LISTKEYSRESPONSE']._serialized_start=470
-  _globals['_LISTKEYSRESPONSE']._serialized_end=522
-  _globals['_REVOKEKEYREQUEST']._serialized_start=524
-  _globals['_REVOKEKEYREQUEST']._serialized_end=558
-  _globals['_SOURCE']._serialized_start=560
-  _globals['_SOURCE']._serialized_end=670
-  _globals['_CREATESOURCEREQUEST']._serialized_start=672
-  _globals['_CREATESOURCEREQUEST']._serialized_end=788
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=790
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=851
-  _globals['_DELETESOURCEREQUEST']._serialized_start=853
-  _globals['_DELETESOURCEREQUEST']._serialized_end=913
+  _globals['_KEY']._serialized_end=337
+  _globals['_CREATEKEYREQUEST']._serialized_start=340
+  _globals['_CREATEKEYREQUEST']._serialized_end=585
+  _globals['_LISTKEYSRESPONSE']._serialized_start=587
+  _globals['_LISTKEYSRESPONSE']._serialized_end=639
+  _globals['_REVOKEKEYREQUEST']._serialized_start=641
+  _globals['_REVOKEKEYREQUEST']._serialized_end=675
+  _globals['_SOURCE']._serialized_start=677
+  _globals['_SOURCE']._serialized_end=787
+  _globals['_CREATESOURCEREQUEST']._serialized_start=789
+  _globals['_CREATESOURCEREQUEST']._serialized_end=905
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=907
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=968
+  _globals['_DELETESOURCEREQUEST']._serialized_start=970
+  _globals['_DELETESOURCEREQUEST']._serialized_end=1030
 # @@protoc_insertion_point(module_scope)

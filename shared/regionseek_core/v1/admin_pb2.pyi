@@ -20,7 +20,7 @@ ROLE_WRITE: Role
 ROLE_ADMIN: Role
 
 class Key(_message.Message):
-    __slots__ = ("id", "name", "role", "collections", "where", "revoked", "secret", "id_prefix", "unlogged", "lapsed_collections")
+    __slots__ = ("id", "name", "role", "collections", "where", "revoked", "secret", "id_prefix", "unlogged", "lapsed_collections", "expires_at", "expired")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +31,8 @@ class Key(_message.Message):
     ID_PREFIX_FIELD_NUMBER: _ClassVar[int]
     UNLOGGED_FIELD_NUMBER: _ClassVar[int]
     LAPSED_COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_AT_FIELD_NUMBER: _ClassVar[int]
+    EXPIRED_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     role: Role
@@ -41,23 +43,29 @@ class Key(_message.Message):
     id_prefix: str
     unlogged: bool
     lapsed_collections: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revoked: _Optional[bool] = ..., secret: _Optional[str] = ..., id_prefix: _Optional[str] = ..., unlogged: _Optional[bool] = ..., lapsed_collections: _Optional[_Iterable[str]] = ...) -> None: ...
+    expires_at: str
+    expired: bool
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revoked: _Optional[bool] = ..., secret: _Optional[str] = ..., id_prefix: _Optional[str] = ..., unlogged: _Optional[bool] = ..., lapsed_collections: _Optional[_Iterable[str]] = ..., expires_at: _Optional[str] = ..., expired: _Optional[bool] = ...) -> None: ...
 
 class CreateKeyRequest(_message.Message):
-    __slots__ = ("name", "role", "collections", "where", "id_prefix", "unlogged")
+    __slots__ = ("name", "role", "collections", "where", "id_prefix", "unlogged", "expires_in", "expires_at")
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     WHERE_FIELD_NUMBER: _ClassVar[int]
     ID_PREFIX_FIELD_NUMBER: _ClassVar[int]
     UNLOGGED_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_IN_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_AT_FIELD_NUMBER: _ClassVar[int]
     name: str
     role: Role
     collections: _containers.RepeatedScalarFieldContainer[str]
     where: _struct_pb2.Struct
     id_prefix: str
     unlogged: bool
-    def __init__(self, name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., id_prefix: _Optional[str] = ..., unlogged: _Optional[bool] = ...) -> None: ...
+    expires_in: float
+    expires_at: str
+    def __init__(self, name: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., collections: _Optional[_Iterable[str]] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., id_prefix: _Optional[str] = ..., unlogged: _Optional[bool] = ..., expires_in: _Optional[float] = ..., expires_at: _Optional[str] = ...) -> None: ...
 
 class ListKeysResponse(_message.Message):
     __slots__ = ("keys",)

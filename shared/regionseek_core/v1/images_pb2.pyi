@@ -66,7 +66,7 @@ class Region(_message.Message):
     def __init__(self, box: _Optional[_Union[Box, _Mapping]] = ..., area: _Optional[float] = ..., weight: _Optional[float] = ..., mask: _Optional[bytes] = ...) -> None: ...
 
 class Image(_message.Message):
-    __slots__ = ("id", "state", "error", "metadata", "width", "height", "regions", "version", "revision", "vectors")
+    __slots__ = ("id", "state", "error", "metadata", "width", "height", "regions", "version", "thumbnail_url", "preview_url", "revision", "vectors")
     ID_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -75,6 +75,8 @@ class Image(_message.Message):
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     REGIONS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    THUMBNAIL_URL_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_URL_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     VECTORS_FIELD_NUMBER: _ClassVar[int]
     id: str
@@ -85,9 +87,11 @@ class Image(_message.Message):
     height: int
     regions: _containers.RepeatedCompositeFieldContainer[Region]
     version: int
+    thumbnail_url: str
+    preview_url: str
     revision: str
     vectors: _containers.RepeatedCompositeFieldContainer[FieldVectors]
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., error: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., regions: _Optional[_Iterable[_Union[Region, _Mapping]]] = ..., version: _Optional[int] = ..., revision: _Optional[str] = ..., vectors: _Optional[_Iterable[_Union[FieldVectors, _Mapping]]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[ImageState, str]] = ..., error: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., regions: _Optional[_Iterable[_Union[Region, _Mapping]]] = ..., version: _Optional[int] = ..., thumbnail_url: _Optional[str] = ..., preview_url: _Optional[str] = ..., revision: _Optional[str] = ..., vectors: _Optional[_Iterable[_Union[FieldVectors, _Mapping]]] = ...) -> None: ...
 
 class FieldVectors(_message.Message):
     __slots__ = ("field", "global_embedding", "regions")

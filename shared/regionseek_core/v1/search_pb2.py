@@ -16,7 +16,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aregionseek/v1/search.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aregionseek/v1/images.proto\"\xbc\x03\n\rSearchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x05image\x18\x02 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x03 \x01(\tH\x00\x12\x11\n\x04text\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\r\n\x05texts\x18\x0c \x03(\t\x12\x16\n\x0eunwanted_texts\x18\r \x03(\t\x12!\n\x05\x62oxes\x18\x05 \x03(\x0b\x32\x12.regionseek.v1.Box\x12$\n\x08unwanted\x18\x06 \x03(\x0b\x32\x12.regionseek.v1.Box\x12&\n\x05where\x18\x07 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\x05limit\x18\x08 \x01(\x05H\x02\x88\x01\x01\x12\x0e\n\x06offset\x18\t \x01(\x05\x12\x0e\n\x06method\x18\n \x01(\t\x12\x12\n\nexhaustive\x18\x0b \x01(\x08\x12\x1b\n\x0emin_confidence\x18\x0e \x01(\x02H\x03\x88\x01\x01\x12\x10\n\x08group_by\x18\x0f \x01(\t\x12\x11\n\tper_group\x18\x10 \x01(\x05\x12\x0e\n\x06\x63opies\x18\x11 \x01(\x08\x42\x07\n\x05queryB\x07\n\x05_textB\x08\n\x06_limitB\x11\n\x0f_min_confidence\"U\n\x05Match\x12\x1f\n\x03\x62ox\x18\x01 \x01(\x0b\x32\x12.regionseek.v1.Box\x12\r\n\x05score\x18\x02 \x01(\x02\x12\x0c\n\x04part\x18\x03 \x01(\x07\x12\x0e\n\x06region\x18\x04 \x01(\x07\"\xdd\x01\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x02\x12)\n\x08metadata\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05width\x18\x04 \x01(\x05\x12\x0e\n\x06height\x18\x05 \x01(\x05\x12%\n\x07matches\x18\x06 \x03(\x0b\x32\x14.regionseek.v1.Match\x12\x10\n\x08revision\x18\x07 \x01(\t\x12\x17\n\nconfidence\x18\x08 \x01(\x02H\x00\x88\x01\x01\x12\x10\n\x08verified\x18\t \x01(\x08\x42\r\n\x0b_confidence\"Z\n\x0eSearchResponse\x12 \n\x04hits\x18\x01 \x03(\x0b\x32\x12.regionseek.v1.Hit\x12&\n\x07regions\x18\x02 \x03(\x0b\x32\x15.regionseek.v1.Region\"W\n\x11SearchManyRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12.\n\x08searches\x18\x02 \x03(\x0b\x32\x1c.regionseek.v1.SearchRequest\"D\n\x12SearchManyResponse\x12.\n\x07results\x18\x01 \x03(\x0b\x32\x1d.regionseek.v1.SearchResponse\"X\n\x14\x44\x65scribeImageRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x05image\x18\x02 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x03 \x01(\tH\x00\x42\x07\n\x05query\"P\n\x15\x44\x65scribeImageResponse\x12&\n\x07regions\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Region\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"|\n\tJudgement\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\x08relevant\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.regionseek.v1.Box\x12\x13\n\x06region\x18\x04 \x01(\x05H\x01\x88\x01\x01\x42\x0b\n\t_relevantB\t\n\x07_region\"5\n\x05Round\x12,\n\njudgements\x18\x01 \x03(\x0b\x32\x18.regionseek.v1.Judgement\"\xfb\x01\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12,\n\x06search\x18\x02 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12$\n\x06rounds\x18\x03 \x03(\x0b\x32\x14.regionseek.v1.Round\x12 \n\x04hits\x18\x04 \x03(\x0b\x32\x12.regionseek.v1.Hit\x12\'\n\x0bsuggestions\x18\x05 \x03(\x0b\x32\x12.regionseek.v1.Hit\x12&\n\x07regions\x18\x06 \x03(\x0b\x32\x15.regionseek.v1.Region\x12\x10\n\x08\x66inished\x18\x07 \x01(\x08\x12\x0b\n\x03tag\x18\x08 \x01(\t\"L\n\x0eSessionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x8d\x01\n\x11GetSessionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\x05limit\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x13\n\x06offset\x18\x04 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\nunless_tag\x18\x05 \x01(\tB\x08\n\x06_limitB\t\n\x07_offset\"\x7f\n\x13GiveFeedbackRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12,\n\njudgements\x18\x03 \x03(\x0b\x32\x18.regionseek.v1.Judgement\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"N\n\x14\x46inishSessionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0e\n\x06\x66orget\x18\x03 \x01(\x08\"\'\n\x15\x46inishSessionResponse\x12\x0e\n\x06logged\x18\x01 \x01(\x08\"v\n\x15\x46indDuplicatesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\x05where\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"H\n\tDuplicate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\x10\n\x08revision\x18\x04 \x01(\t\":\n\x0e\x44uplicateGroup\x12(\n\x06images\x18\x01 \x03(\x0b\x32\x18.regionseek.v1.Duplicate\"r\n\x16\x46indDuplicatesResponse\x12-\n\x06groups\x18\x01 \x03(\x0b\x32\x1d.regionseek.v1.DuplicateGroup\x12\x10\n\x08\x65xamined\x18\x02 \x01(\x05\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aregionseek/v1/search.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1aregionseek/v1/images.proto\"\xbc\x03\n\rSearchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x05image\x18\x02 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x03 \x01(\tH\x00\x12\x11\n\x04text\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\r\n\x05texts\x18\x0c \x03(\t\x12\x16\n\x0eunwanted_texts\x18\r \x03(\t\x12!\n\x05\x62oxes\x18\x05 \x03(\x0b\x32\x12.regionseek.v1.Box\x12$\n\x08unwanted\x18\x06 \x03(\x0b\x32\x12.regionseek.v1.Box\x12&\n\x05where\x18\x07 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\x05limit\x18\x08 \x01(\x05H\x02\x88\x01\x01\x12\x0e\n\x06offset\x18\t \x01(\x05\x12\x0e\n\x06method\x18\n \x01(\t\x12\x12\n\nexhaustive\x18\x0b \x01(\x08\x12\x1b\n\x0emin_confidence\x18\x0e \x01(\x02H\x03\x88\x01\x01\x12\x10\n\x08group_by\x18\x0f \x01(\t\x12\x11\n\tper_group\x18\x10 \x01(\x05\x12\x0e\n\x06\x63opies\x18\x11 \x01(\x08\x42\x07\n\x05queryB\x07\n\x05_textB\x08\n\x06_limitB\x11\n\x0f_min_confidence\"U\n\x05Match\x12\x1f\n\x03\x62ox\x18\x01 \x01(\x0b\x32\x12.regionseek.v1.Box\x12\r\n\x05score\x18\x02 \x01(\x02\x12\x0c\n\x04part\x18\x03 \x01(\x07\x12\x0e\n\x06region\x18\x04 \x01(\x07\"\x89\x02\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x02\x12)\n\x08metadata\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05width\x18\x04 \x01(\x05\x12\x0e\n\x06height\x18\x05 \x01(\x05\x12%\n\x07matches\x18\x06 \x03(\x0b\x32\x14.regionseek.v1.Match\x12\x10\n\x08revision\x18\x07 \x01(\t\x12\x17\n\nconfidence\x18\x08 \x01(\x02H\x00\x88\x01\x01\x12\x10\n\x08verified\x18\t \x01(\x08\x12\x15\n\rthumbnail_url\x18\n \x01(\t\x12\x13\n\x0bpreview_url\x18\x0b \x01(\tB\r\n\x0b_confidence\"Z\n\x0eSearchResponse\x12 \n\x04hits\x18\x01 \x03(\x0b\x32\x12.regionseek.v1.Hit\x12&\n\x07regions\x18\x02 \x03(\x0b\x32\x15.regionseek.v1.Region\"W\n\x11SearchManyRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12.\n\x08searches\x18\x02 \x03(\x0b\x32\x1c.regionseek.v1.SearchRequest\"D\n\x12SearchManyResponse\x12.\n\x07results\x18\x01 \x03(\x0b\x32\x1d.regionseek.v1.SearchResponse\"X\n\x14\x44\x65scribeImageRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x05image\x18\x02 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x03 \x01(\tH\x00\x42\x07\n\x05query\"P\n\x15\x44\x65scribeImageResponse\x12&\n\x07regions\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Region\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"|\n\tJudgement\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\x08relevant\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.regionseek.v1.Box\x12\x13\n\x06region\x18\x04 \x01(\x05H\x01\x88\x01\x01\x42\x0b\n\t_relevantB\t\n\x07_region\"5\n\x05Round\x12,\n\njudgements\x18\x01 \x03(\x0b\x32\x18.regionseek.v1.Judgement\"\xfb\x01\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12,\n\x06search\x18\x02 \x01(\x0b\x32\x1c.regionseek.v1.SearchRequest\x12$\n\x06rounds\x18\x03 \x03(\x0b\x32\x14.regionseek.v1.Round\x12 \n\x04hits\x18\x04 \x03(\x0b\x32\x12.regionseek.v1.Hit\x12\'\n\x0bsuggestions\x18\x05 \x03(\x0b\x32\x12.regionseek.v1.Hit\x12&\n\x07regions\x18\x06 \x03(\x0b\x32\x15.regionseek.v1.Region\x12\x10\n\x08\x66inished\x18\x07 \x01(\x08\x12\x0b\n\x03tag\x18\x08 \x01(\t\"L\n\x0eSessionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x8d\x01\n\x11GetSessionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\x05limit\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x13\n\x06offset\x18\x04 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\nunless_tag\x18\x05 \x01(\tB\x08\n\x06_limitB\t\n\x07_offset\"\x7f\n\x13GiveFeedbackRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12,\n\njudgements\x18\x03 \x03(\x0b\x32\x18.regionseek.v1.Judgement\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"N\n\x14\x46inishSessionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0e\n\x06\x66orget\x18\x03 \x01(\x08\"\'\n\x15\x46inishSessionResponse\x12\x0e\n\x06logged\x18\x01 \x01(\x08\"v\n\x15\x46indDuplicatesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\x05where\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"t\n\tDuplicate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x12\x10\n\x08revision\x18\x04 \x01(\t\x12\x15\n\rthumbnail_url\x18\x05 \x01(\t\x12\x13\n\x0bpreview_url\x18\x06 \x01(\t\":\n\x0e\x44uplicateGroup\x12(\n\x06images\x18\x01 \x03(\x0b\x32\x18.regionseek.v1.Duplicate\"r\n\x16\x46indDuplicatesResponse\x12-\n\x06groups\x18\x01 \x03(\x0b\x32\x1d.regionseek.v1.DuplicateGroup\x12\x10\n\x08\x65xamined\x18\x02 \x01(\x05\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -28,39 +28,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MATCH']._serialized_start=550
   _globals['_MATCH']._serialized_end=635
   _globals['_HIT']._serialized_start=638
-  _globals['_HIT']._serialized_end=859
-  _globals['_SEARCHRESPONSE']._serialized_start=861
-  _globals['_SEARCHRESPONSE']._serialized_end=951
-  _globals['_SEARCHMANYREQUEST']._serialized_start=953
-  _globals['_SEARCHMANYREQUEST']._serialized_end=1040
-  _globals['_SEARCHMANYRESPONSE']._serialized_start=1042
-  _globals['_SEARCHMANYRESPONSE']._serialized_end=1110
-  _globals['_DESCRIBEIMAGEREQUEST']._serialized_start=1112
-  _globals['_DESCRIBEIMAGEREQUEST']._serialized_end=1200
-  _globals['_DESCRIBEIMAGERESPONSE']._serialized_start=1202
-  _globals['_DESCRIBEIMAGERESPONSE']._serialized_end=1282
-  _globals['_JUDGEMENT']._serialized_start=1284
-  _globals['_JUDGEMENT']._serialized_end=1408
-  _globals['_ROUND']._serialized_start=1410
-  _globals['_ROUND']._serialized_end=1463
-  _globals['_SESSION']._serialized_start=1466
-  _globals['_SESSION']._serialized_end=1717
-  _globals['_SESSIONREQUEST']._serialized_start=1719
-  _globals['_SESSIONREQUEST']._serialized_end=1795
-  _globals['_GETSESSIONREQUEST']._serialized_start=1798
-  _globals['_GETSESSIONREQUEST']._serialized_end=1939
-  _globals['_GIVEFEEDBACKREQUEST']._serialized_start=1941
-  _globals['_GIVEFEEDBACKREQUEST']._serialized_end=2068
-  _globals['_FINISHSESSIONREQUEST']._serialized_start=2070
-  _globals['_FINISHSESSIONREQUEST']._serialized_end=2148
-  _globals['_FINISHSESSIONRESPONSE']._serialized_start=2150
-  _globals['_FINISHSESSIONRESPONSE']._serialized_end=2189
-  _globals['_FINDDUPLICATESREQUEST']._serialized_start=2191
-  _globals['_FINDDUPLICATESREQUEST']._serialized_end=2309
-  _globals['_DUPLICATE']._serialized_start=2311
-  _globals['_DUPLICATE']._serialized_end=2383
-  _globals['_DUPLICATEGROUP']._serialized_start=2385
-  _globals['_DUPLICATEGROUP']._serialized_end=2443
-  _globals['_FINDDUPLICATESRESPONSE']._serialized_start=2445
-  _globals['_FINDDUPLICATESRESPONSE']._serialized_end=2559
+  _globals['_HIT']._serialized_end=903
+  _globals['_SEARCHRESPONSE']._serialized_start=905
+  _globals['_SEARCHRESPONSE']._serialized_end=995
+  _globals['_SEARCHMANYREQUEST']._serialized_start=997
+  _globals['_SEARCHMANYREQUEST']._serialized_end=1084
+  _globals['_SEARCHMANYRESPONSE']._serialized_start=1086
+  _globals['_SEARCHMANYRESPONSE']._serialized_end=1154
+  _globals['_DESCRIBEIMAGEREQUEST']._serialized_start=1156
+  _globals['_DESCRIBEIMAGEREQUEST']._serialized_end=1244
+  _globals['_DESCRIBEIMAGERESPONSE']._serialized_start=1246
+  _globals['_DESCRIBEIMAGERESPONSE']._serialized_end=1326
+  _globals['_JUDGEMENT']._serialized_start=1328
+  _globals['_JUDGEMENT']._serialized_end=1452
+  _globals['_ROUND']._serialized_start=1454
+  _globals['_ROUND']._serialized_end=1507
+  _globals['_SESSION']._serialized_start=1510
+  _globals['_SESSION']._serialized_end=1761
+  _globals['_SESSIONREQUEST']._serialized_start=1763
+  _globals['_SESSIONREQUEST']._serialized_end=1839
+  _globals['_GETSESSIONREQUEST']._serialized_start=1842
+  _globals['_GETSESSIONREQUEST']._serialized_end=1983
+  _globals['_GIVEFEEDBACKREQUEST']._serialized_start=1985
+  _globals['_GIVEFEEDBACKREQUEST']._serialized_end=2112
+  _globals['_FINISHSESSIONREQUEST']._serialized_start=2114
+  _globals['_FINISHSESSIONREQUEST']._serialized_end=2192
+  _globals['_FINISHSESSIONRESPONSE']._serialized_start=2194
+  _globals['_FINISHSESSIONRESPONSE']._serialized_end=2233
+  _globals['_FINDDUPLICATESREQUEST']._serialized_start=2235
+  _globals['_FINDDUPLICATESREQUEST']._serialized_end=2353
+  _globals['_DUPLICATE']._serialized_start=2355
+  _globals['_DUPLICATE']._serialized_end=2471
+  _globals['_DUPLICATEGROUP']._serialized_start=2473
+  _globals['_DUPLICATEGROUP']._serialized_end=2531
+  _globals['_FINDDUPLICATESRESPONSE']._serialized_start=2533
+  _globals['_FINDDUPLICATESRESPONSE']._serialized_end=2647
 # @@protoc_insertion_point(module_scope)

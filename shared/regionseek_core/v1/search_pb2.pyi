@@ -59,7 +59,7 @@ class Match(_message.Message):
     def __init__(self, box: _Optional[_Union[_images_pb2.Box, _Mapping]] = ..., score: _Optional[float] = ..., part: _Optional[int] = ..., region: _Optional[int] = ...) -> None: ...
 
 class Hit(_message.Message):
-    __slots__ = ("id", "score", "metadata", "width", "height", "matches", "revision", "confidence", "verified")
+    __slots__ = ("id", "score", "metadata", "width", "height", "matches", "revision", "confidence", "verified", "thumbnail_url", "preview_url")
     ID_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
@@ -69,6 +69,8 @@ class Hit(_message.Message):
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     VERIFIED_FIELD_NUMBER: _ClassVar[int]
+    THUMBNAIL_URL_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_URL_FIELD_NUMBER: _ClassVar[int]
     id: str
     score: float
     metadata: _struct_pb2.Struct
@@ -78,7 +80,9 @@ class Hit(_message.Message):
     revision: str
     confidence: float
     verified: bool
-    def __init__(self, id: _Optional[str] = ..., score: _Optional[float] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., matches: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., revision: _Optional[str] = ..., confidence: _Optional[float] = ..., verified: _Optional[bool] = ...) -> None: ...
+    thumbnail_url: str
+    preview_url: str
+    def __init__(self, id: _Optional[str] = ..., score: _Optional[float] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., matches: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., revision: _Optional[str] = ..., confidence: _Optional[float] = ..., verified: _Optional[bool] = ..., thumbnail_url: _Optional[str] = ..., preview_url: _Optional[str] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("hits", "regions")
@@ -223,16 +227,20 @@ class FindDuplicatesRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., limit: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
 
 class Duplicate(_message.Message):
-    __slots__ = ("id", "width", "height", "revision")
+    __slots__ = ("id", "width", "height", "revision", "thumbnail_url", "preview_url")
     ID_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    THUMBNAIL_URL_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_URL_FIELD_NUMBER: _ClassVar[int]
     id: str
     width: int
     height: int
     revision: str
-    def __init__(self, id: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., revision: _Optional[str] = ...) -> None: ...
+    thumbnail_url: str
+    preview_url: str
+    def __init__(self, id: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., revision: _Optional[str] = ..., thumbnail_url: _Optional[str] = ..., preview_url: _Optional[str] = ...) -> None: ...
 
 class DuplicateGroup(_message.Message):
     __slots__ = ("images",)

@@ -5,7 +5,12 @@ from sqlalchemy import Boolean, Column, Double, Index, LargeBinary, Table, Text
 from regionseek_core.catalog.schema.columns import Name, Serial, required, tables
 
 # One row. Blobs and streams are kept under its id, so that a new catalog never sweeps away another's.
-installation = Table("installation", tables, Column("id", Name, primary_key=True))
+installation = Table(
+    "installation",
+    tables,
+    Column("id", Name, primary_key=True),
+    required("url_secret", Text),  # signs pictures' URLs; in hexadecimal
+)
 
 keys = Table(
     "keys",
@@ -14,7 +19,9 @@ keys = Table(
     Column("digest", Name, nullable=False, unique=True),
     required("data", LargeBinary),  # a protobuf Key, without its secret
     required("id_prefix", Name, ""),
+    Column("expires_at", Double),  # seconds since 1970
     Index("keys_by_id_prefix", "id_prefix"),
+    Index("keys_by_expiry", "expires_at"),
 )
 
 grants = Table(

@@ -1,6 +1,7 @@
 """Format version 2."""
 
 from regionseek_core.catalog.migrations import (
+    format_2_browsers,
     format_2_events,
     format_2_images,
     format_2_listing,
@@ -15,6 +16,7 @@ down_revision = "1"
 def upgrade() -> None:
     format_2_listing.upgrade()
     format_2_images.upgrade()
+    format_2_browsers.upgrade()
     format_2_sessions.upgrade()
     format_2_text.upgrade()
     format_2_events.upgrade()
