@@ -57,8 +57,11 @@ bench-index: .venv/product
 	$(INSTALL) --group qdrant
 	$(BIN)/python benchmarks/index.py $(SETS) --plot .cache/benchmarks/recall.png
 
-bench-quality: .venv-pytorch/ready
+bench-quality: .venv/development .venv-pytorch/ready
 	.venv-pytorch/bin/python benchmarks/quality.py $(SETS)
+	$(BIN)/python benchmarks/same.py $(DATA) --plot docs/reliability.png
+	$(BIN)/python benchmarks/same_at_scale.py $(DATA)
+	$(BIN)/python benchmarks/alerts.py $(DATA)/logos.tar $(DATA)/voc.tar
 
 bench-papers: .venv/development
 	$(BIN)/python benchmarks/papers.py $(DATA)/corel1k.tar $(DATA)/corel5k.tar

@@ -6,6 +6,7 @@ from regionseek.collection import Collection
 from regionseek.duplicates import Duplicate
 from regionseek.folder_comparison import FolderReport
 from regionseek.results import Box, Hit, Hits, Image, Match, Region, Vectors, WaitReport
+from regionseek.saved_searches import SavedSearch
 from regionseek.session import Session
 from regionseek.store import Store, connect, open
 from regionseek_core.errors import (
@@ -44,6 +45,7 @@ __all__ = [
     "Overloaded",
     "PermissionDenied",
     "Region",
+    "SavedSearch",
     "Session",
     "SessionSummary",
     "Store",

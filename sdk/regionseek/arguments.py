@@ -22,7 +22,7 @@ def message(kind: type[Request], /, **fields: Any) -> Request:
     """Mappings become Structs."""
     built = kind()
     for name, value in fields.items():
-        if name in ("where", "metadata", "set", "add", "discard") and value is not None:
+        if name in ("where", "metadata", "set", "add", "discard", "tag") and value is not None:
             value = _struct(name, value)
         try:
             built.MergeFrom(kind(**{name: value}))

@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 from regionseek import arguments, duplicates
 from regionseek.arguments import ImageData, Where, box, image_bytes, message
 from regionseek.results import Hits
+from regionseek.saved_searches import SavedSearch, save
 from regionseek.session import Session
 from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument
@@ -66,6 +67,27 @@ class Searchable:
 
     def get_session(self, id: str) -> Session:
         return Session(self._stub, self.name, self._stub.GetSession(self._request(v1.GetSessionRequest, session_id=id)))
+
+    def save_search(
+        self,
+        name: str,
+        image: ImageData | None = None,
+        *,
+        tag: Mapping[str, Any] | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> SavedSearch:
+        """Run this search against each new image, and emit `search.matched` from `min_confidence` on (0.5).
+
+        With `tag`, matching images, past and future, also get each value added to that field's list.
+        """
+        return save(self._stub, self.name, name, tag, search=_search_request(self.name, image, **options))
+
+    def list_saved_searches(self) -> list[SavedSearch]:
+        return [*map(SavedSearch.of, self._stub.ListSavedSearches(self._request(v1.CollectionRequest)).searches)]
+
+    def delete_saved_search(self, name: str, untag: bool = False) -> int:
+        """With `untag`, take back the tags that it alone added, and return from how many images."""
+        return self._stub.DeleteSavedSearch(self._request(v1.DeleteSavedSearchRequest, name=name, untag=untag)).count
 
     def find_duplicates(
         self, where: Where = None, *, progress: Callable[[int, int], None] | None = None

@@ -1,12 +1,13 @@
 """A search that learns from feedback."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import cast
+from typing import Any, cast
 
 from regionseek import arguments
 from regionseek.results import Hit, Hits, Match, Region
+from regionseek.saved_searches import SavedSearch, save
 from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument
 from regionseek_core.judgements import in_force
@@ -70,6 +71,10 @@ class Session:
             arguments.message(v1.GetSessionRequest, offset=offset, limit=limit, **self._names)
         )
         return Hits(state.hits, state.regions)
+
+    def save(self, name: str, min_confidence: float | None = None, tag: Mapping[str, Any] | None = None) -> SavedSearch:
+        """Keep the query and what it has learned so far as a saved search; see `Collection.save_search`."""
+        return save(self._stub, self._names["collection"], name, tag, session_id=self.id, min_confidence=min_confidence)
 
     def finish(self, learn: bool = True) -> None:
         """End the feedback, and unless `learn` is false, let later sessions learn from it."""

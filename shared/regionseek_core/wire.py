@@ -93,6 +93,11 @@ def regions(stored: bytes) -> list[v1.Region]:
     ]
 
 
+def box(sides: Floats) -> v1.Box:
+    left, top, right, bottom = sides.tolist()
+    return v1.Box(left=left, top=top, right=right, bottom=bottom)
+
+
 def box_array(boxes: Iterable[v1.Box]) -> Floats:
     sides = [(box.left, box.top, box.right, box.bottom) for box in boxes]
     return np.array(sides, np.float32).reshape(-1, 4).clip(0, 1)

@@ -30,7 +30,7 @@ def save_sheet(collection: Collection, hits: Hits, options: argparse.Namespace) 
     parts = list(range(len(regions))) if options.box else heaviest[:_PARTS_OF_WHOLE]
     colours = {part: _COLOURS[place % len(_COLOURS)] for place, part in enumerate(parts)}
     cells = []
-    if not options.text:
+    if options.id or options.image:
         query = Image.open(BytesIO(_query_preview(collection, options))).convert("RGB")
         cells.append(_cell(query, "query", [(regions[part].box, colours[part], None) for part in parts]))
     for rank, hit in enumerate(hits[:_MOST_HITS], options.offset + 1):

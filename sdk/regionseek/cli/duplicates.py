@@ -8,9 +8,7 @@ from regionseek.duplicates import Duplicate
 
 
 def register(commands: shared.Commands) -> None:
-    parser = shared.store_command(
-        commands, "duplicates", "group resized, recompressed and lightly cropped copies, the largest first", _run
-    )
+    parser = shared.store_command(commands, "duplicates", "group the copies of each picture, the largest first", _run)
     parser.add_argument("--where", type=shared.json_object, metavar="JSON", help="a filter on metadata")
 
 

@@ -14,6 +14,7 @@ _COMMANDS = (
     "serve",
     "add",
     "search",
+    "saved",
     "duplicates",
     "status",
     "evaluate",

@@ -13,6 +13,20 @@ def register(commands: shared.Commands) -> None:
     parser = shared.store_command(
         commands, "search", "find images by a picture, the things boxed in it, or words", _run
     )
+    add_query_options(parser)
+    parser.add_argument("--copies", action="store_true", help="only verified copies of the picture, whole or in part")
+    parser.add_argument("--group-by", metavar="FIELD", help="gather hits by this field; --limit then counts groups")
+    parser.add_argument("--per-group", type=int, metavar="N", help="default: 1")
+    parser.add_argument("--limit", type=int, default=20)
+    parser.add_argument("--offset", type=int, default=0)
+    parser.add_argument("--method", help="default: the profile's own")
+    parser.add_argument("--exhaustive", action="store_true", help="score every image")
+    parser.add_argument(
+        "--sheet", type=Path, metavar="PICTURE", help="draw the hits and their matched regions in this file"
+    )
+
+
+def add_query_options(parser: argparse.ArgumentParser) -> None:
     picture = parser.add_mutually_exclusive_group()
     picture.add_argument("image", nargs="?", type=Path, help="a picture file")
     picture.add_argument("--id", help="a stored image instead")
@@ -31,15 +45,17 @@ def register(commands: shared.Commands) -> None:
     )
     parser.add_argument("--where", type=shared.json_object, metavar="JSON", help="a filter on metadata")
     parser.add_argument("--min-confidence", type=float, metavar="0..1", help="leave out the hits that are less sure")
-    parser.add_argument("--copies", action="store_true", help="only verified copies of the picture, whole or in part")
-    parser.add_argument("--group-by", metavar="FIELD", help="gather hits by this field; --limit then counts groups")
-    parser.add_argument("--per-group", type=int, metavar="N", help="default: 1")
-    parser.add_argument("--limit", type=int, default=20)
-    parser.add_argument("--offset", type=int, default=0)
-    parser.add_argument("--method", help="default: the profile's own")
-    parser.add_argument("--exhaustive", action="store_true", help="score every image")
-    parser.add_argument(
-        "--sheet", type=Path, metavar="PICTURE", help="draw the hits and their matched regions in this file"
+
+
+def query_of(options: argparse.Namespace) -> SearchOptions:
+    """What `add_query_options` reads, apart from the picture file and the judgements."""
+    return SearchOptions(
+        image_id=options.id,
+        text=options.text,
+        boxes=options.box,
+        unwanted=[*(options.unwanted or []), *options.unwanted_text],
+        where=options.where,
+        min_confidence=options.min_confidence,
     )
 
 
@@ -64,17 +80,11 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _search(collection: Collection, options: argparse.Namespace) -> Hits:
-    query = SearchOptions(
-        image_id=options.id,
-        text=options.text,
-        boxes=options.box,
-        unwanted=[*(options.unwanted or []), *options.unwanted_text],
-        where=options.where,
+    query = query_of(options) | SearchOptions(
         limit=options.limit,
         offset=options.offset,
         method=options.method,
         exhaustive=options.exhaustive,
-        min_confidence=options.min_confidence,
         group_by=options.group_by,
         per_group=options.per_group,
     )

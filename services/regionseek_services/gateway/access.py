@@ -22,9 +22,11 @@ from regionseek_services.settings import Settings
 _READ = (
     "GetCollection ListCollections GetImage ListImages CountImages GetRendition Search DescribeImage StartSession "
     "ListDownloads ListFacets ListFields ListSessions "
+    "ListSavedSearches "
     "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates SearchMany"
 )
 _WRITE = (
+    "SaveSearch DeleteSavedSearch "
     "AddImages StreamImages ListFingerprints MatchFiles ListFolders MoveFolder UpdateMetadata DeleteImages "
     "UpdateImages RetryImages Wait"
 )

@@ -70,4 +70,7 @@ class Routes:
         self.GiveFeedback = matching.GiveFeedback
         self.UndoFeedback = matching.UndoFeedback
         self.FinishSession = matching.FinishSession
+        self.SaveSearch = matching.SaveSearch
+        self.ListSavedSearches = matching.ListSavedSearches
+        self.DeleteSavedSearch = matching.DeleteSavedSearch
         self.ClearLog = prediction.ClearLog

@@ -3,10 +3,11 @@
 import time
 
 from regionseek_core import limits, v1
-from regionseek_core.catalog import collections, images, leases
+from regionseek_core.catalog import collections, feedback_log, images, leases, saved_searches
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import FailedPrecondition
+from regionseek_core.rpc import call
 from regionseek_services.gateway.image_calls import image_message
 from regionseek_services.runtime.background import Failures
 from regionseek_services.runtime.collections import collection_named
@@ -41,7 +42,8 @@ class Waiting:
             successor, oldest = collections.successor(db, row.key), leases.oldest(db, row.key, bound())
             if not successor and (oldest is None or oldest.accepted > change):
                 collections.keyed(db, row.key)  # raises if the successor has just taken over
-                behind = None
+                scope = feedback_log.scope_of(call.current().caller.where)
+                behind = row if saved_searches.have_work(db, row, scope, change) else None
             else:
                 behind = successor or row
         if behind is None and not self._clustering.LearnCodebookIfDue(v1.CollectionRequest(collection=row.name)).state:

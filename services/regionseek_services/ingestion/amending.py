@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from regionseek_core import filters, limits, metadata, v1
-from regionseek_core.catalog import image_metadata, images
+from regionseek_core.catalog import image_metadata, images, tags
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import ANY_STATE, DELETED, FAILED, ImageRow
@@ -113,6 +113,7 @@ def _stage_updates(
 
     It applies to the searched picture and to a replacement that is on its way, each if it passes the filter.
     """
+    tags.note_edits(edit.tx, {row.picture: update for row, update in updates if row.picture})
     for row, update in updates:
         present, coming = True, row.next_metadata is not None
         if row.guarded and where != filters.EVERYTHING:

@@ -4,7 +4,17 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from regionseek_core.catalog import absences, codebooks, collections, events, folders, images, sessions, sources
+from regionseek_core.catalog import (
+    absences,
+    codebooks,
+    collections,
+    events,
+    folders,
+    images,
+    saved_searches,
+    sessions,
+    sources,
+)
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import CONTENT, DELETED, FAILED, PENDING, ImageRow
@@ -75,7 +85,7 @@ def _switch(tx: Connection, old: CollectionRow, new: CollectionRow) -> list[int]
                 edit.accept(row.id, twins.get(row.id), **{name: getattr(row, name) for name in kept})
             queued += edit.apply()
             after = rows[-1].id
-    for table in (sources, folders, absences, events):
+    for table in (sources, folders, absences, events, saved_searches):
         table.move(tx, old.key, new.key)
     sessions.move(tx, old.key, new.key)
     collections.drop(tx, old.key)

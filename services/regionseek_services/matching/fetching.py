@@ -45,7 +45,12 @@ def fetch(db: Connection, ranking: Ranking) -> Found:
 
 def add_hits(hits: "RepeatedCompositeFieldContainer[v1.Hit]", found: Found) -> None:
     ranking = found.ranking
-    columns = (*_boxes(found).T, ranking.strengths, ranking.parts, ranking.regions)
+    columns = (
+        *match_boxes(ranking, [card.layout for card in found.cards]).T,
+        ranking.strengths,
+        ranking.parts,
+        ranking.regions,
+    )
     matches = zip(*(column.tolist() for column in columns), strict=True)
     per_image = (ranking.scores, ranking.confidences, ranking.verified, ranking.counts)
     for card, score, confidence, verified, count in zip(found.cards, *(c.tolist() for c in per_image), strict=True):
@@ -61,9 +66,8 @@ def add_hits(hits: "RepeatedCompositeFieldContainer[v1.Hit]", found: Found) -> N
             box.left, box.top, box.right, box.bottom, match.score, match.part, match.region = next(matches)
 
 
-def _boxes(found: Found) -> Floats:
+def match_boxes(ranking: Ranking, layouts: Sequence[bytes]) -> Floats:
     """Each match's box: where verification placed it, or else its region's bounds."""
-    ranking, layouts = found.ranking, [card.layout for card in found.cards]
     places = wire.layout_rows(b"".join(layouts))
     firsts = starts_of(np.array([*map(len, layouts)], np.int64))[:-1] // (places.shape[1] * places.itemsize)
     bounds = places[np.repeat(firsts, ranking.counts) + ranking.regions, :4]

@@ -6,12 +6,17 @@ Each stage has a module, takes the record that the one before returned, and neve
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from regionseek_core import v1
 from regionseek_core.catalog import collections
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Unavailable
+from regionseek_core.index.lookalikes import plan_as_given
 from regionseek_core.index.ranking import NOTHING, Ranking
+from regionseek_core.methods.method import Retrieval
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.matching import calibrating, embedding, fetching, parsing, planning, retrieving, verifying
 from regionseek_services.matching.embedding import EmbeddedSearch
@@ -62,6 +67,15 @@ class Pipeline:
                 with self._catalog.read() as db:
                     search = search.as_of(collections.keyed(db, search.collection.key).change)
         raise Unavailable("The best images kept changing during the search. Try again.")
+
+    def assess(self, search: PlannedSearch, keys: Sequence[int]) -> Ranking:
+        """Verify these images for a picture or boxes, among the rivals that a search would set them against."""
+        candidates = retrieving.retrieve(self._shards, search, 1, 1)
+        listed = replace(plan_as_given(search.query.wanted), shortlist=np.array(keys))
+        named = self._shards.rank(search.collection, [Retrieval(listed, len(keys))], search.restriction)
+        fused = retrieving.fuse(candidates._replace(proposals=[*candidates.proposals, *named]))
+        examined = verifying.verify(self._catalog, self._blobs, search, fused, NOTHING).examined
+        return examined.take(np.flatnonzero(np.isin(examined.keys, keys)))
 
     def _rank(self, search: PlannedSearch, depth: int) -> Ranking:
         ahead = NOTHING

@@ -10,7 +10,6 @@ from typing import TypeVar
 from regionseek_core import v1
 from regionseek_core.catalog import leader_leases
 from regionseek_core.errors import Error, InvalidArgument, ModelUnavailable, Unavailable
-from regionseek_core.profiles.registry import profile_named
 from regionseek_services.gateway.servicer import Gateway
 from regionseek_services.indexing.servicer import Indexing
 from regionseek_services.runtime import monitor
@@ -86,11 +85,9 @@ class _Process:
 
     def start_ingestion(self) -> None:
         """The workers and the inference service share this process, and so its models."""
-        embedder = self._searching.embedder
-        writing = WriteSide(self._storage, self._settings, embedder)
+        writing = WriteSide(self._storage, self._settings, self._searching.embedder)
         with self._serving({v1.IngestionService: writing.ingestion, v1.InferenceService: self._searching.inference()}):
-            for name in self._settings.profiles:
-                _patiently(partial(embedder.load, profile_named(name)), self._stopping)
+            _patiently(self._searching.warm_up_models, self._stopping)
             writing.start(self._background)
 
     def start_indexing(self) -> None:
@@ -98,6 +95,7 @@ class _Process:
         self._closing.callback(replicas.close)
         monitor.report(lambda: {"shard_lag_changes": ("Changes that this replica has yet to apply", replicas.lag())})
         with self._serving({v1.IndexingService: ShardServicer(Indexing(replicas))}):
+            self._searching.warm_up_searches()
             _patiently(replicas.build, self._stopping)
             replicas.start(self._background)
 
@@ -111,11 +109,13 @@ class _Process:
     def start_matching(self) -> None:
         matching = self._searching.matching(self._shards(), self._peers.inference(), self._peers.prediction())
         with self._serving({v1.MatchingService: matching}):
-            matching.learner.start(self._background)
+            self._searching.warm_up_searches()
+            matching.start(self._background)
 
     def start_prediction(self) -> None:
         prediction = self._searching.prediction()
         with self._serving({v1.PredictionService: prediction}):
+            self._searching.warm_up_searches()
             prediction.start(self._background)
 
     def run_codebook_jobs(self, on_ready: Callable[[], None]) -> None:

@@ -40,7 +40,7 @@ class Embedded:
         for service in (self._writing, self._replicas, self._prediction):
             service.start(background)
         if settings.workers:
-            matching.learner.start(background)
+            matching.start(background)
             clustering.start(self._background)
             self._background.repeat("codebooks", self._run_job)
             self._background.every(1.0, "recovery", self._recover)

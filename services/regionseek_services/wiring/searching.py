@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from regionseek_core import v1
 from regionseek_core.index.vector_finder import Effort
+from regionseek_core.index.warm_up import textured_picture, warm_up
 from regionseek_core.models.options import ModelOptions
+from regionseek_core.profiles.registry import profile_named
 from regionseek_services.clustering.job import JobRunner
 from regionseek_services.clustering.servicer import Clustering
 from regionseek_services.indexing.replica import ShardOptions
@@ -29,7 +31,17 @@ class SearchSide:
         self._storage, self._settings, self._catalog = storage, settings, storage.catalog
         self.caches = Caches()
         self._codebooks = Codebooks(storage.catalog, self.caches)
-        self.embedder = LocalEmbedder(ModelOptions(settings.cache, settings.model_folder, settings.device))
+        self._models = ModelOptions(settings.cache, settings.model_folder, settings.device)
+        self.embedder = LocalEmbedder(self._models)
+
+    def warm_up_models(self) -> None:
+        """Load the models of the profiles in the settings, and compile their encoders' kernels."""
+        for profile in map(profile_named, self._settings.profiles):
+            self.embedder.embed_images(profile, [textured_picture()])
+
+    def warm_up_searches(self) -> None:
+        for profile in map(profile_named, self._settings.profiles):
+            warm_up(profile, self._models)
 
     def start_eviction(self, background: Background) -> None:
         eviction.start(self._catalog, self.caches, self._settings.purge_seconds, background)
@@ -48,7 +60,16 @@ class SearchSide:
         return Prediction(self._catalog, self._codebooks, self.caches)
 
     def matching(self, shards: Shards, inference: v1.InferenceService, prediction: v1.PredictionService) -> Matching:
-        return Matching(self._catalog, self._storage.blobs, self._codebooks, shards, inference, prediction)
+        return Matching(
+            self._catalog,
+            self._storage.blobs,
+            self._storage.bus,
+            self._codebooks,
+            self.caches,
+            shards,
+            inference,
+            prediction,
+        )
 
     def clustering(self, shards: Shards, dispatch: Callable[[str], None]) -> Clustering:
         return Clustering(self._catalog, shards, dispatch, self._settings.lease_seconds)

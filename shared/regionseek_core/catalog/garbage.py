@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, delete, insert, select, union
 
-from regionseek_core.catalog import collections, events, schema, sessions
+from regionseek_core.catalog import collections, events, saved_searches, schema, sessions
 from regionseek_core.catalog.schema import AnyRow, absences, garbage, images, snapshots
 from regionseek_core.storage.blobs import folder_of
 
@@ -64,4 +64,5 @@ def erase_some(tx: Connection, collection: str) -> None:
     ):
         tx.execute(delete(table).where(table.c.collection == collection))
     sessions.erase(tx, collection)
+    saved_searches.erase(tx, collection)
     collections.erase(tx, collection)

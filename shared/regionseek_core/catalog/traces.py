@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, select, tuple_, update
 
 from regionseek_core import v1
-from regionseek_core.catalog import feedback_log, schema, sessions
+from regionseek_core.catalog import feedback_log, schema, sessions, tags
 from regionseek_core.catalog.database import chunks
 from regionseek_core.catalog.schema import mentions, negatives
 
@@ -16,6 +16,7 @@ _BATCH = 500
 
 def note_gone(tx: Connection, pictures: Sequence[str]) -> None:
     """Mark the traces of pictures that were deleted or replaced for good."""
+    tags.forget(tx, pictures)
     for table in (mentions, negatives):
         for some in chunks(pictures):
             tx.execute(update(table).where(table.c.picture.in_(some)).values(deleted_at=time.time()))

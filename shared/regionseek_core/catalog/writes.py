@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from regionseek_core.catalog import absences, attributes, collections, events, garbage, image_metadata, traces
+from regionseek_core.catalog import absences, attributes, collections, events, garbage, image_metadata, tags, traces
 from regionseek_core.catalog.absences import OVERWRITTEN, TAKEN_DOWN, VANISHED, Absence
 from regionseek_core.catalog.image_events import event_of
 from regionseek_core.catalog.images import COLUMNS, CONTENT, DELETED, FAILED, PENDING, READY, ImageRow, slot_of
@@ -47,6 +47,7 @@ class Edit:
         self._changes: list[tuple[ImageRow | None, Columns]] = []
         self._features: dict[str, bytes] = {}  # by id
         self._absences: list[tuple[Absence, int]] = []  # each with its image's key
+        self._relabelled: list[str] = []  # pictures whose metadata a person replaces, saved searches' tags included
         self._kept_pictures: set[str | None] = set()
 
     @property
@@ -138,6 +139,7 @@ class Edit:
         if self.collection.name:  # a successor only mirrors what its predecessor has reported
             traces.note_gone(tx, [picture for picture in gone if picture])
             events.record(tx, self.collection, [event for change in self._changes if (event := event_of(*change))])
+        tags.forget(tx, self._relabelled)
         unused = ({old.revision, old.shown} - {new["revision"], new["shown"]} for old, new in changed)
         garbage.add(tx, [token for tokens in unused for token in tokens if token])
         collections.change(tx, collection, **self._counters)
@@ -169,6 +171,8 @@ class Edit:
         new["composed_id"] = None if (form := normalised(image_id)) == image_id else form
         if new["version"] is None:
             new["version"] = before["version"]
+        if before["picture"] and values.get("next_metadata") not in (None, before["next_metadata"]):
+            self._relabelled.append(before["picture"])
         _settle_metadata(new)
         for row, step in ((before, -1), (new, 1)):
             if row["state"] != DELETED:

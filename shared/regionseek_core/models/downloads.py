@@ -47,7 +47,7 @@ def read_range(url: str, start: int, end: int) -> Iterator[bytes]:
 
 def download(name: str, url: str, start: int, end: int, prefix: bytes, path: Path) -> None:
     """Make `path` hold the prefix and then that range of the file, keeping what an earlier attempt left there."""
-    from huggingface_hub.utils import tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
     total, failures = len(prefix) + end - start, 0
     with path.open("ab") as file:

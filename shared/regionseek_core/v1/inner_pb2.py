@@ -17,47 +17,48 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from regionseek_core.v1 import collections_pb2 as regionseek_dot_v1_dot_collections__pb2
 from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
 from regionseek_core.v1 import records_pb2 as regionseek_dot_v1_dot_records__pb2
+from regionseek_core.v1 import saved_searches_pb2 as regionseek_dot_v1_dot_saved__searches__pb2
 from regionseek_core.v1 import search_pb2 as regionseek_dot_v1_dot_search__pb2
 from regionseek_core.v1 import summaries_pb2 as regionseek_dot_v1_dot_summaries__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/inner.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fregionseek/v1/collections.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1bregionseek/v1/records.proto\x1a\x1aregionseek/v1/search.proto\x1a\x1dregionseek/v1/summaries.proto\"%\n\x12LoadProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\"N\n\tQueryPart\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05\x62oxes\x18\x02 \x03(\x0b\x32\x12.regionseek.v1.Box\x12\x10\n\x08unwanted\x18\x03 \x01(\x08\"\xab\x01\n\x11\x45mbedQueryRequest\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x0f\n\x05image\x18\x03 \x01(\x0cH\x00\x12\x12\n\x08revision\x18\x04 \x01(\tH\x00\x12\'\n\x05parts\x18\x05 \x03(\x0b\x32\x18.regionseek.v1.QueryPart\x12\x14\n\x0cwith_preview\x18\x06 \x01(\x08\x42\t\n\x07picture\"Q\n\x12\x45mbedQueryResponse\x12*\n\x05parts\x18\x01 \x03(\x0b\x32\x1b.regionseek.v1.EmbeddedPart\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"a\n\x10SummariseRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.regionseek.v1.SummaryQuery\"x\n\x04View\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x18\n\x10\x63odebook_version\x18\x03 \x01(\x05\x12\x0e\n\x06\x63hange\x18\x04 \x01(\x03\x12\r\n\x05shard\x18\x05 \x01(\x05\x12\x0e\n\x06shards\x18\x06 \x01(\x05\"B\n\tRetrieval\x12&\n\x04plan\x18\x01 \x01(\x0b\x32\x18.regionseek.v1.QueryPlan\x12\r\n\x05limit\x18\x02 \x01(\x05\"\xb7\x01\n\x0fRetrieveRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12,\n\nretrievals\x18\x02 \x03(\x0b\x32\x18.regionseek.v1.Retrieval\x12(\n\x07\x66ilters\x18\x03 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rexcluded_keys\x18\x04 \x03(\x03\x12\x12\n\nexhaustive\x18\x05 \x01(\x08\":\n\x10RetrieveResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Arrays\"i\n\x0ePredictRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12\x0e\n\x06method\x18\x02 \x01(\t\x12$\n\x05trace\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\"9\n\x0fPredictResponse\x12&\n\x04plan\x18\x01 \x01(\x0b\x32\x18.regionseek.v1.QueryPlan2\xda\x02\n\x10InferenceService\x12H\n\x0bLoadProfile\x12!.regionseek.v1.LoadProfileRequest\x1a\x16.google.protobuf.Empty\x12M\n\rListDownloads\x12\x16.google.protobuf.Empty\x1a$.regionseek.v1.ListDownloadsResponse\x12Z\n\rDescribeImage\x12#.regionseek.v1.DescribeImageRequest\x1a$.regionseek.v1.DescribeImageResponse\x12Q\n\nEmbedQuery\x12 .regionseek.v1.EmbedQueryRequest\x1a!.regionseek.v1.EmbedQueryResponse2\xf0\x02\n\x0fIndexingService\x12G\n\x04Rank\x12\x1e.regionseek.v1.RetrieveRequest\x1a\x1f.regionseek.v1.RetrieveResponse\x12Q\n\x0e\x46indNeighbours\x12\x1e.regionseek.v1.RetrieveRequest\x1a\x1f.regionseek.v1.RetrieveResponse\x12\x38\n\nCountTerms\x12\x13.regionseek.v1.View\x1a\x15.regionseek.v1.Arrays\x12\x41\n\x0eGetShardStatus\x12\x13.regionseek.v1.View\x1a\x1a.regionseek.v1.ShardStatus\x12\x44\n\tSummarise\x12\x1f.regionseek.v1.SummariseRequest\x1a\x16.regionseek.v1.Summary2\xb9\x01\n\x11\x43lusteringService\x12P\n\rLearnCodebook\x12#.regionseek.v1.LearnCodebookRequest\x1a\x1a.regionseek.v1.CodebookJob\x12R\n\x12LearnCodebookIfDue\x12 .regionseek.v1.CollectionRequest\x1a\x1a.regionseek.v1.CodebookJob2\xd5\x05\n\x0fMatchingService\x12\x45\n\x06Search\x12\x1c.regionseek.v1.SearchRequest\x1a\x1d.regionseek.v1.SearchResponse\x12Q\n\nSearchMany\x12 .regionseek.v1.SearchManyRequest\x1a!.regionseek.v1.SearchManyResponse\x12\x44\n\x0cStartSession\x12\x1c.regionseek.v1.SearchRequest\x1a\x16.regionseek.v1.Session\x12\x46\n\nGetSession\x12 .regionseek.v1.GetSessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\x11GetSessionPicture\x12\x1d.regionseek.v1.SessionRequest\x1a\x18.regionseek.v1.Rendition\x12J\n\x0cGiveFeedback\x12\".regionseek.v1.GiveFeedbackRequest\x1a\x16.regionseek.v1.Session\x12\x45\n\x0cUndoFeedback\x12\x1d.regionseek.v1.SessionRequest\x1a\x16.regionseek.v1.Session\x12Z\n\rFinishSession\x12#.regionseek.v1.FinishSessionRequest\x1a$.regionseek.v1.FinishSessionResponse\x12]\n\x0e\x46indDuplicates\x12$.regionseek.v1.FindDuplicatesRequest\x1a%.regionseek.v1.FindDuplicatesResponse2\xa3\x01\n\x11PredictionService\x12H\n\x07Predict\x12\x1d.regionseek.v1.PredictRequest\x1a\x1e.regionseek.v1.PredictResponse\x12\x44\n\x08\x43learLog\x12 .regionseek.v1.CollectionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19regionseek/v1/inner.proto\x12\rregionseek.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fregionseek/v1/collections.proto\x1a\x1aregionseek/v1/images.proto\x1a\x1bregionseek/v1/records.proto\x1a\"regionseek/v1/saved_searches.proto\x1a\x1aregionseek/v1/search.proto\x1a\x1dregionseek/v1/summaries.proto\"%\n\x12LoadProfileRequest\x12\x0f\n\x07profile\x18\x01 \x01(\t\"N\n\tQueryPart\x12\x0c\n\x04text\x18\x01 \x01(\t\x12!\n\x05\x62oxes\x18\x02 \x03(\x0b\x32\x12.regionseek.v1.Box\x12\x10\n\x08unwanted\x18\x03 \x01(\x08\"\xab\x01\n\x11\x45mbedQueryRequest\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x0f\n\x05image\x18\x03 \x01(\x0cH\x00\x12\x12\n\x08revision\x18\x04 \x01(\tH\x00\x12\'\n\x05parts\x18\x05 \x03(\x0b\x32\x18.regionseek.v1.QueryPart\x12\x14\n\x0cwith_preview\x18\x06 \x01(\x08\x42\t\n\x07picture\"Q\n\x12\x45mbedQueryResponse\x12*\n\x05parts\x18\x01 \x03(\x0b\x32\x1b.regionseek.v1.EmbeddedPart\x12\x0f\n\x07preview\x18\x02 \x01(\x0c\"a\n\x10SummariseRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.regionseek.v1.SummaryQuery\"x\n\x04View\x12\x16\n\x0e\x63ollection_key\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x18\n\x10\x63odebook_version\x18\x03 \x01(\x05\x12\x0e\n\x06\x63hange\x18\x04 \x01(\x03\x12\r\n\x05shard\x18\x05 \x01(\x05\x12\x0e\n\x06shards\x18\x06 \x01(\x05\"B\n\tRetrieval\x12&\n\x04plan\x18\x01 \x01(\x0b\x32\x18.regionseek.v1.QueryPlan\x12\r\n\x05limit\x18\x02 \x01(\x05\"\xb7\x01\n\x0fRetrieveRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12,\n\nretrievals\x18\x02 \x03(\x0b\x32\x18.regionseek.v1.Retrieval\x12(\n\x07\x66ilters\x18\x03 \x03(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rexcluded_keys\x18\x04 \x03(\x03\x12\x12\n\nexhaustive\x18\x05 \x01(\x08\":\n\x10RetrieveResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.regionseek.v1.Arrays\"i\n\x0ePredictRequest\x12!\n\x04view\x18\x01 \x01(\x0b\x32\x13.regionseek.v1.View\x12\x0e\n\x06method\x18\x02 \x01(\t\x12$\n\x05trace\x18\x03 \x01(\x0b\x32\x15.regionseek.v1.Arrays\"9\n\x0fPredictResponse\x12&\n\x04plan\x18\x01 \x01(\x0b\x32\x18.regionseek.v1.QueryPlan2\xda\x02\n\x10InferenceService\x12H\n\x0bLoadProfile\x12!.regionseek.v1.LoadProfileRequest\x1a\x16.google.protobuf.Empty\x12M\n\rListDownloads\x12\x16.google.protobuf.Empty\x1a$.regionseek.v1.ListDownloadsResponse\x12Z\n\rDescribeImage\x12#.regionseek.v1.DescribeImageRequest\x1a$.regionseek.v1.DescribeImageResponse\x12Q\n\nEmbedQuery\x12 .regionseek.v1.EmbedQueryRequest\x1a!.regionseek.v1.EmbedQueryResponse2\xf0\x02\n\x0fIndexingService\x12G\n\x04Rank\x12\x1e.regionseek.v1.RetrieveRequest\x1a\x1f.regionseek.v1.RetrieveResponse\x12Q\n\x0e\x46indNeighbours\x12\x1e.regionseek.v1.RetrieveRequest\x1a\x1f.regionseek.v1.RetrieveResponse\x12\x38\n\nCountTerms\x12\x13.regionseek.v1.View\x1a\x15.regionseek.v1.Arrays\x12\x41\n\x0eGetShardStatus\x12\x13.regionseek.v1.View\x1a\x1a.regionseek.v1.ShardStatus\x12\x44\n\tSummarise\x12\x1f.regionseek.v1.SummariseRequest\x1a\x16.regionseek.v1.Summary2\xb9\x01\n\x11\x43lusteringService\x12P\n\rLearnCodebook\x12#.regionseek.v1.LearnCodebookRequest\x1a\x1a.regionseek.v1.CodebookJob\x12R\n\x12LearnCodebookIfDue\x12 .regionseek.v1.CollectionRequest\x1a\x1a.regionseek.v1.CodebookJob2\xd6\x07\n\x0fMatchingService\x12\x45\n\x06Search\x12\x1c.regionseek.v1.SearchRequest\x1a\x1d.regionseek.v1.SearchResponse\x12Q\n\nSearchMany\x12 .regionseek.v1.SearchManyRequest\x1a!.regionseek.v1.SearchManyResponse\x12\x44\n\x0cStartSession\x12\x1c.regionseek.v1.SearchRequest\x1a\x16.regionseek.v1.Session\x12\x46\n\nGetSession\x12 .regionseek.v1.GetSessionRequest\x1a\x16.regionseek.v1.Session\x12L\n\x11GetSessionPicture\x12\x1d.regionseek.v1.SessionRequest\x1a\x18.regionseek.v1.Rendition\x12J\n\x0cGiveFeedback\x12\".regionseek.v1.GiveFeedbackRequest\x1a\x16.regionseek.v1.Session\x12\x45\n\x0cUndoFeedback\x12\x1d.regionseek.v1.SessionRequest\x1a\x16.regionseek.v1.Session\x12Z\n\rFinishSession\x12#.regionseek.v1.FinishSessionRequest\x1a$.regionseek.v1.FinishSessionResponse\x12]\n\x0e\x46indDuplicates\x12$.regionseek.v1.FindDuplicatesRequest\x1a%.regionseek.v1.FindDuplicatesResponse\x12J\n\nSaveSearch\x12 .regionseek.v1.SaveSearchRequest\x1a\x1a.regionseek.v1.SavedSearch\x12_\n\x11ListSavedSearches\x12 .regionseek.v1.CollectionRequest\x1a(.regionseek.v1.ListSavedSearchesResponse\x12R\n\x11\x44\x65leteSavedSearch\x12\'.regionseek.v1.DeleteSavedSearchRequest\x1a\x14.regionseek.v1.Count2\xa3\x01\n\x11PredictionService\x12H\n\x07Predict\x12\x1d.regionseek.v1.PredictRequest\x1a\x1e.regionseek.v1.PredictResponse\x12\x44\n\x08\x43learLog\x12 .regionseek.v1.CollectionRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'regionseek_core.v1.inner_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LOADPROFILEREQUEST']._serialized_start=252
-  _globals['_LOADPROFILEREQUEST']._serialized_end=289
-  _globals['_QUERYPART']._serialized_start=291
-  _globals['_QUERYPART']._serialized_end=369
-  _globals['_EMBEDQUERYREQUEST']._serialized_start=372
-  _globals['_EMBEDQUERYREQUEST']._serialized_end=543
-  _globals['_EMBEDQUERYRESPONSE']._serialized_start=545
-  _globals['_EMBEDQUERYRESPONSE']._serialized_end=626
-  _globals['_SUMMARISEREQUEST']._serialized_start=628
-  _globals['_SUMMARISEREQUEST']._serialized_end=725
-  _globals['_VIEW']._serialized_start=727
-  _globals['_VIEW']._serialized_end=847
-  _globals['_RETRIEVAL']._serialized_start=849
-  _globals['_RETRIEVAL']._serialized_end=915
-  _globals['_RETRIEVEREQUEST']._serialized_start=918
-  _globals['_RETRIEVEREQUEST']._serialized_end=1101
-  _globals['_RETRIEVERESPONSE']._serialized_start=1103
-  _globals['_RETRIEVERESPONSE']._serialized_end=1161
-  _globals['_PREDICTREQUEST']._serialized_start=1163
-  _globals['_PREDICTREQUEST']._serialized_end=1268
-  _globals['_PREDICTRESPONSE']._serialized_start=1270
-  _globals['_PREDICTRESPONSE']._serialized_end=1327
-  _globals['_INFERENCESERVICE']._serialized_start=1330
-  _globals['_INFERENCESERVICE']._serialized_end=1676
-  _globals['_INDEXINGSERVICE']._serialized_start=1679
-  _globals['_INDEXINGSERVICE']._serialized_end=2047
-  _globals['_CLUSTERINGSERVICE']._serialized_start=2050
-  _globals['_CLUSTERINGSERVICE']._serialized_end=2235
-  _globals['_MATCHINGSERVICE']._serialized_start=2238
-  _globals['_MATCHINGSERVICE']._serialized_end=2963
-  _globals['_PREDICTIONSERVICE']._serialized_start=2966
-  _globals['_PREDICTIONSERVICE']._serialized_end=3129
+  _globals['_LOADPROFILEREQUEST']._serialized_start=288
+  _globals['_LOADPROFILEREQUEST']._serialized_end=325
+  _globals['_QUERYPART']._serialized_start=327
+  _globals['_QUERYPART']._serialized_end=405
+  _globals['_EMBEDQUERYREQUEST']._serialized_start=408
+  _globals['_EMBEDQUERYREQUEST']._serialized_end=579
+  _globals['_EMBEDQUERYRESPONSE']._serialized_start=581
+  _globals['_EMBEDQUERYRESPONSE']._serialized_end=662
+  _globals['_SUMMARISEREQUEST']._serialized_start=664
+  _globals['_SUMMARISEREQUEST']._serialized_end=761
+  _globals['_VIEW']._serialized_start=763
+  _globals['_VIEW']._serialized_end=883
+  _globals['_RETRIEVAL']._serialized_start=885
+  _globals['_RETRIEVAL']._serialized_end=951
+  _globals['_RETRIEVEREQUEST']._serialized_start=954
+  _globals['_RETRIEVEREQUEST']._serialized_end=1137
+  _globals['_RETRIEVERESPONSE']._serialized_start=1139
+  _globals['_RETRIEVERESPONSE']._serialized_end=1197
+  _globals['_PREDICTREQUEST']._serialized_start=1199
+  _globals['_PREDICTREQUEST']._serialized_end=1304
+  _globals['_PREDICTRESPONSE']._serialized_start=1306
+  _globals['_PREDICTRESPONSE']._serialized_end=1363
+  _globals['_INFERENCESERVICE']._serialized_start=1366
+  _globals['_INFERENCESERVICE']._serialized_end=1712
+  _globals['_INDEXINGSERVICE']._serialized_start=1715
+  _globals['_INDEXINGSERVICE']._serialized_end=2083
+  _globals['_CLUSTERINGSERVICE']._serialized_start=2086
+  _globals['_CLUSTERINGSERVICE']._serialized_end=2271
+  _globals['_MATCHINGSERVICE']._serialized_start=2274
+  _globals['_MATCHINGSERVICE']._serialized_end=3256
+  _globals['_PREDICTIONSERVICE']._serialized_start=3259
+  _globals['_PREDICTIONSERVICE']._serialized_end=3422
 # @@protoc_insertion_point(module_scope)

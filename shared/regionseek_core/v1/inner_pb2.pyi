@@ -3,6 +3,7 @@ from google.protobuf import struct_pb2 as _struct_pb2
 from regionseek_core.v1 import collections_pb2 as _collections_pb2
 from regionseek_core.v1 import images_pb2 as _images_pb2
 from regionseek_core.v1 import records_pb2 as _records_pb2
+from regionseek_core.v1 import saved_searches_pb2 as _saved_searches_pb2
 from regionseek_core.v1 import search_pb2 as _search_pb2
 from regionseek_core.v1 import summaries_pb2 as _summaries_pb2
 from google.protobuf.internal import containers as _containers

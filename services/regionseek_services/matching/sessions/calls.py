@@ -41,10 +41,11 @@ class _Conflict(Exception):
 
 
 class SessionCalls:
-    def __init__(self, catalog: Database, blobs: Blobs, pipeline: Pipeline, prediction: v1.PredictionService) -> None:
+    def __init__(
+        self, catalog: Database, blobs: Blobs, pipeline: Pipeline, answers: Answers, learner: LogLearner
+    ) -> None:
         self._catalog, self._blobs, self._pipeline = catalog, blobs, pipeline
-        self._answers = Answers(catalog, pipeline, prediction)
-        self.learner = LogLearner(catalog, pipeline, self._answers)
+        self._answers, self._learner = answers, learner
 
     def StartSession(self, request: v1.SearchRequest) -> v1.Session:
         search = self._pipeline.embed(self._pipeline.parse(request), with_preview=True)
@@ -117,7 +118,7 @@ class SessionCalls:
                 with self._catalog.read() as db:
                     return v1.FinishSessionResponse(logged=feedback_log.holds(db, row.id))
             search = None if request.forget or caller.unlogged else self._resume(loaded)
-            record = self.learner.record(search, state) if search else b""
+            record = self._learner.record(search, state) if search else b""
             with self._catalog.write() as tx:
                 collections.keyed(tx, collection.key, lock=True)
                 _save(tx, loaded, finished=True)
@@ -130,6 +131,11 @@ class SessionCalls:
                 return v1.FinishSessionResponse(logged=feedback_log.holds(tx, row.id))
 
         return self._attempt(request, finish)
+
+    def resumed(self, request: v1.SessionRequest) -> tuple[EmbeddedSearch, v1.StoredSession]:
+        """The session's query, with the preview of an uploaded picture, and its state."""
+        loaded = self._load(request)
+        return self._resume(loaded), loaded.state
 
     def _edit(
         self,

@@ -39,14 +39,17 @@ def resume(
     with catalog.read() as db:
         example = _example(db, collection, state)
     if (state.profile, state.profile_version) == (collection.profile, collection.profile_version):
-        return EmbeddedSearch.of(parsing.checked(collection, state.search)._replace(example=example), state.parts)
+        uploaded = preview() if state.search.HasField("image") else b""  # verification compares documents' pixels
+        return EmbeddedSearch.of(
+            parsing.checked(collection, state.search)._replace(example=example), state.parts, uploaded
+        )
     search = _under_new_profile(collection, state, preview)
     if example and search.is_stored_whole:
         with catalog.read() as db:
             example = example._replace(embedding=features.embeddings(db, [example.key]).get(example.key, b""))
     elif example is None and state.search.HasField("image_id"):
         raise FailedPrecondition("The picture that this session started from is gone. Start a new one.")
-    embedded = pipeline.embed(search._replace(example=example))
+    embedded = pipeline.embed(search._replace(example=example), with_preview=True)
     _keep(state, embedded)
     state.ClearField("served")
     for judgement in (judgement for each in state.rounds for judgement in each.judgements):

@@ -21,6 +21,7 @@ from regionseek_core.catalog.schema.learning_tables import (
     sessions,
     snapshots,
 )
+from regionseek_core.catalog.schema.saved_search_tables import saved_searches, tags, watches
 
 __all__ = [
     "AnyRow",
@@ -42,9 +43,12 @@ __all__ = [
     "log",
     "mentions",
     "negatives",
+    "saved_searches",
     "sessions",
     "snapshots",
     "sources",
     "tables",
+    "tags",
+    "watches",
     "webhooks",
 ]

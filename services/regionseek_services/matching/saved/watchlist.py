@@ -1,0 +1,70 @@
+"""One collection's saved searches in memory, and which of them match a batch of new images."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from regionseek_core.catalog.collections import CollectionRow
+from regionseek_core.catalog.saved_searches import SavedRow
+from regionseek_core.codebook.projection import Projection
+from regionseek_core.index.ranking import Ranking
+from regionseek_services.matching.pipeline import Pipeline
+from regionseek_services.matching.retrieving import things_of
+from regionseek_services.matching.saved.resuming import Planner
+from regionseek_services.matching.saved.watchers import Batch, KindWatcher, Saved, ThingScreen, ThingWatcher
+
+
+class Watchlist:
+    """It holds for one projection. Only the background task that checks new images uses it."""
+
+    def __init__(self, planner: Planner, pipeline: Pipeline, projection: Projection) -> None:
+        self._planner, self._pipeline, self.projection = planner, pipeline, projection
+        self._watchers: dict[str, KindWatcher | ThingWatcher | None] = {}
+        self._screens: list[ThingScreen] = []
+        self._size = 0
+        self.edits: int | None = None  # of the collection's watch, when this was brought up to date
+
+    def refresh(self, collection: CollectionRow, rows: Sequence[SavedRow]) -> None:
+        """Prepare the searches that are new, and forget those that are gone."""
+        for row in rows:
+            if row.id not in self._watchers:
+                self._watchers[row.id] = self._prepare(collection, Saved(row, row.message()))
+        self._watchers = {row.id: self._watchers[row.id] for row in rows}
+        by_scope = defaultdict(list)  # so that one tenant's searches cannot crowd out another's
+        for watcher in self._watchers.values():
+            if isinstance(watcher, ThingWatcher):
+                by_scope[watcher.saved.row.scope].append(watcher)
+        self._screens = [*map(ThingScreen, by_scope.values())]
+
+    def grow(self, size: int) -> None:
+        """Without a codebook, what a kind is learned against is the collection itself, so those plans are outgrown."""
+        if size.bit_length() > self._size.bit_length():
+            self._watchers = {key: each for key, each in self._watchers.items() if not isinstance(each, KindWatcher)}
+            self._size, self.edits = size, None
+
+    def matches(self, collection: CollectionRow, batch: Batch) -> Iterator[tuple[Saved, Ranking]]:
+        """The images that each search is sure enough of. Its filters have yet to be applied."""
+        for watcher in self._watchers.values():
+            if isinstance(watcher, KindWatcher) and (ranking := watcher.matches(batch)):
+                yield watcher.saved, ranking
+        suspected: dict[str, tuple[Saved, list[int]]] = {}
+        for screen in self._screens:
+            for row, key in enumerate(batch.keys.tolist()):
+                for suspect in screen.suspects(batch, row):
+                    suspected.setdefault(suspect.saved.row.id, (suspect.saved, []))[1].append(key)
+        for saved, keys in suspected.values():
+            with saved.as_its_owner():
+                if not (resumed := self._planner.embedded(collection, saved)):
+                    continue
+                ranking = self._pipeline.assess(self._planner.plan(*resumed), keys)
+            yield saved, ranking.take(np.flatnonzero(ranking.confidences >= saved.threshold))
+
+    def _prepare(self, collection: CollectionRow, saved: Saved) -> KindWatcher | ThingWatcher | None:
+        with saved.as_its_owner():
+            if saved.row.error or not (resumed := self._planner.embedded(collection, saved)):
+                return None
+            planned = self._planner.plan(*resumed)
+        if things := things_of(planned):
+            return ThingWatcher(saved, things, planned.query.features.regions[0])
+        return KindWatcher.of(saved, planned.parsed.method, planned.query, planned.context, planned.plan)
