@@ -11,6 +11,7 @@ from regionseek_core.catalog import garbage
 from regionseek_core.storage.blobs import new_token
 from regionseek_services.maintenance.sweeper import Sweeper
 from regionseek_services.settings import Settings
+from regionseek_services.wiring.backups import back_up
 from regionseek_services.wiring.storage import open_storage
 from tests.pictures import fill, ids, picture
 from tests.waiting import eventually
@@ -137,3 +138,21 @@ def test_a_vanished_files_image_is_kept_for_thirty_days_and_then_leaves_nothing(
     (folder / "0.png").write_bytes(picture(0))
     photos.add_folder(folder)
     assert photos.get("0.png").metadata == {}
+
+
+def test_a_backup_keeps_the_images_whose_files_are_away(home, opened, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for seed in range(2):
+        (folder / f"{seed}.png").write_bytes(picture(seed))
+    photos = opened()
+    photos.add_folder(folder, metadata={"caption": "mine"})
+    photos.wait(timeout=60)
+    (folder / "0.png").rename(tmp_path / "0.png")
+    photos.add_folder(folder, prune=True)
+    assert back_up(home, tmp_path / "backup") == (1, 0)
+    (tmp_path / "0.png").rename(folder / "0.png")
+    with regionseek.open(tmp_path / "backup", workers=0) as store:
+        photos = store.get_collection("photos")
+        photos.add_folder(folder)
+        assert (photos.search(picture(0))[0].metadata, photos.count()) == ({"caption": "mine"}, 2)
+        assert photos.preview("0.png")
