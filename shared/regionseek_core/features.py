@@ -84,6 +84,12 @@ class FeatureTable(NamedTuple):
         """One field of a table of joined vectors."""
         return self._replace(global_embeddings=self.global_embeddings[:, span], regions=self.regions[:, span])
 
+    def first(self, count: int) -> "FeatureTable":
+        """At most so many rows from the start, without copying them."""
+        starts = self.starts[: count + 1]
+        end = starts[-1]
+        return FeatureTable(self.global_embeddings[:count], self.regions[:end], self.areas[:end], starts, self.scale)
+
     def take(self, rows: Ints) -> "FeatureTable":
         starts, chosen = take_runs(self.starts, rows)
         return FeatureTable(self.global_embeddings[rows], self.regions[chosen], self.areas[chosen], starts, self.scale)

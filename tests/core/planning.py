@@ -18,8 +18,8 @@ def query_of(features, kind, unwanted=None, rounds=()):
     return Query(parts, rounds)
 
 
-def fitted(table, dimensions, whiten=True):
-    return Projection.fit(table, {"field": Projected(table.regions.shape[1], dimensions, whiten)})
+def fitted(table, dimensions):
+    return Projection.fit(table, {"field": Projected(table.regions.shape[1], dimensions)})
 
 
 def context_for(method, query, corpus):

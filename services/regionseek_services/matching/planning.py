@@ -9,7 +9,7 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import FeatureTable
 from regionseek_core.methods.method import Context, QueryPlan
-from regionseek_core.methods.query import Judgement, Part, Query, Source, parts_of
+from regionseek_core.methods.query import Judgement, Part, Query, projected_parts
 from regionseek_core.profiles.profile import Profile
 from regionseek_services.matching.embedding import EmbeddedPart, EmbeddedSearch
 from regionseek_services.matching.parsing import ParsedSearch
@@ -67,8 +67,7 @@ def plan(codebooks: Codebooks, shards: Shards, search: EmbeddedSearch, judged: S
 
 
 def _projected(part: EmbeddedPart, profile: Profile, projection: Projection) -> list[Part]:
-    project = projection.project_words if part.source is Source.WORDS else projection.project
-    return parts_of(part.source, project(profile.features(part.embedding)), part.wanted)
+    return projected_parts(part.source, profile.features(part.embedding), projection, part.wanted)
 
 
 def _rounds(judged: Sequence[JudgedImage], profile: Profile, projection: Projection) -> list[list[Judgement]]:

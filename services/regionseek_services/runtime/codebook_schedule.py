@@ -9,7 +9,7 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_services.runtime.collections import profile_of
 
 LEAST_IMAGES = 100
-_TURNOVER = 0.5
+_TURNOVER = 0.1  # a kind of image that the projection has not seen ranks worse, so it is soon given the chance
 _BUSY_GROWTH, _BUSY_LEAST_IMAGES = 10, 5_000
 
 
@@ -19,7 +19,7 @@ def possibly_due(db: Connection) -> Sequence[CollectionRow]:
 
 
 def is_due(collection: CollectionRow) -> bool:
-    """Once half as many pictures have come, gone or changed as there were at the last job.
+    """Once a tenth as many pictures have come, gone or changed as there were at the last job.
 
     While a backlog drains, a codebook would soon be outgrown, so it takes tenfold growth.
     """

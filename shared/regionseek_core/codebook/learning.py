@@ -11,7 +11,7 @@ from regionseek_core.codebook.codebook import Codebook, FieldCodebook, Shapes
 from regionseek_core.codebook.optimisers import OPTIMISERS
 from regionseek_core.codebook.partition import nearest
 from regionseek_core.codebook.projection import FieldProjection, Projected
-from regionseek_core.codebook.quantizer import train_quantizer
+from regionseek_core.codebook.quantizer import INDEXED_DIMENSIONS, leading, train_quantizer
 from regionseek_core.features import FeatureTable, Floats, grouped
 
 _SEED = 0
@@ -44,15 +44,13 @@ def _learn_field(
     shape: Projected | None, sample: FeatureTable, images: int, optimiser: str, clusters: int, progress: Progress
 ) -> FieldCodebook:
     projection = FieldProjection.fit(sample, shape) if shape else FieldProjection()
-    regions = projection.project(sample.regions, "region")
+    regions = _clustered(projection, sample.regions)
     count = min(clusters or cluster_count(len(regions) * images / sample.rows, bool(shape)), len(regions))
     centres = OPTIMISERS[optimiser](_some(regions, count), count, _SEED, progress)
     if not shape:
         return FieldCodebook(projection, centres, {})
-    wholes, count = (
-        projection.project(sample.global_embeddings, "global"),
-        min(cluster_count(images, True), sample.rows),
-    )
+    wholes = leading(projection.project(sample.global_embeddings, "global"))
+    count = min(cluster_count(images, True), sample.rows)
     whole_centres = OPTIMISERS["kmeans"](_some(wholes, count), count, _SEED, lambda _: progress(1.0))
     quantizers = {"region": train_quantizer(regions, centres), "global": train_quantizer(wholes, whole_centres)}
     return FieldCodebook(projection, centres, grouped(**quantizers))
@@ -69,12 +67,17 @@ def held_back_error(codebook: Codebook, sample: FeatureTable, held_back: Feature
 
 
 def _field_error(field: FieldCodebook, regions: Floats, held_back: Floats) -> float:
-    known = nearest(field.projection.project(regions, "region"), field.centres)
+    known = nearest(_clustered(field.projection, regions, field.centres.shape[1]), field.centres)
     sums = np.stack([np.bincount(known, column, len(field.centres)) for column in regions.T], axis=1)
     sizes = np.bincount(known, minlength=len(field.centres))
     used = sizes > 0
-    chosen = nearest(field.projection.project(held_back, "region"), field.centres[used])
+    chosen = nearest(_clustered(field.projection, held_back, field.centres.shape[1]), field.centres[used])
     return float(np.linalg.norm(held_back - (sums[used] / sizes[used, None])[chosen], axis=1).mean())
+
+
+def _clustered(projection: FieldProjection, regions: Floats, dimensions: int = INDEXED_DIMENSIONS) -> Floats:
+    """Regions as the clusters see them. A classic field's stay as they are."""
+    return leading(projection.project(regions, "region"), dimensions) if projection.arrays else regions
 
 
 def _by_field(codebook: Codebook, table: FeatureTable, names: Iterable[str]) -> dict[str, FeatureTable]:

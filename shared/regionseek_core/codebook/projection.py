@@ -1,6 +1,7 @@
 """The projection under which a collection's deep embeddings are compared, learned from a sample without labels.
 
-Each field has its own: PCA, partial whitening, and one step of mean shift. The results are laid side by side.
+Each field has its own: centring, PCA and partial whitening. It is linear up to the final scaling, so it treats a rare
+thing as it does a common one. The fields' results are laid side by side.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -11,19 +12,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from regionseek_core.features import Arrays, Features, FeatureTable, Floats
-from regionseek_core.vectors import directions, spherical_kmeans, unit
+from regionseek_core.vectors import unit
 
 Level = Literal["region", "global"]
-WHITENING = {"region": 0.4, "global": -0.3}  # the share of each axis's spread that is divided out, as an exponent
-CENTROIDS = 512  # of the mean shift
-SMOOTHING = 1.5  # the centroids' weight, against a vector's own 1
-TEMPERATURE = 0.1  # of cosines
-REACH = 0.85  # a lone centroid at this cosine has half its full weight
+WHITENING = {"region": 0.3, "global": 0.0}  # the share of each axis's spread that is divided out, as an exponent
 
 _SAMPLE = 32_768
-_LEAST_PER_CENTROID = 8
-_ITERATIONS = 5
-_BLOCK = 1_024  # vectors smoothed at once, so that their affinities stay in the processor's cache
 
 
 class Projected(NamedTuple):
@@ -31,14 +25,7 @@ class Projected(NamedTuple):
 
     width: int  # of the encoder's embeddings
     dimensions: int  # after the projection; an even number
-    whiten: bool = True  # which helps images to match each other, but distorts how well each matches words
     weight: float = 1.0  # its share of an inner product, against the profile's other fields
-
-
-def _smoothed(points: Floats, centroids: Floats) -> Floats:
-    """One step of mean shift. It removes pose and clutter from common things, and moves rare ones less."""
-    affinities = np.exp((points @ centroids.T - REACH) / TEMPERATURE)
-    return unit(points + SMOOTHING * (affinities @ centroids) / (affinities.sum(axis=1, keepdims=True) + 1))
 
 
 def _fit(level: Level, vectors: Floats, shape: Projected) -> Arrays:
@@ -50,18 +37,14 @@ def _fit(level: Level, vectors: Floats, shape: Projected) -> Arrays:
     axes = np.ascontiguousarray(axes[:, ::-1][:, : shape.dimensions], np.float32)
     # The floor keeps axes that the sample does not span from being blown up.
     spreads = np.sqrt(np.maximum(variances / max(variances[0], 1e-12), 1e-3))
-    gains = (spreads ** -(WHITENING[level] * shape.whiten)).astype(np.float32)
+    gains = (spreads ** -WHITENING[level]).astype(np.float32)
     gains /= max(np.linalg.norm(centred @ axes * gains, axis=1).mean(), 1e-12)  # so that weights keep their scale
-    points = unit(centred @ axes * gains)
-    seeds = points[: max(1, min(CENTROIDS, len(points) // _LEAST_PER_CENTROID))]
-    centroids = directions(points, spherical_kmeans(points, seeds, _ITERATIONS))
-    parts = {"mean": mean, "axes": axes, "gains": gains, "centroids": centroids}
-    return {f"{level}_{name}": array for name, array in parts.items()}
+    return {f"{level}_mean": mean, f"{level}_axes": axes, f"{level}_gains": gains}
 
 
 @dataclass(frozen=True)
 class FieldProjection:
-    """Centre, project, smooth and scale to unit length. With no arrays, embeddings stay as they are."""
+    """Centre, project and scale to unit length. With no arrays, embeddings stay as they are."""
 
     arrays: Arrays = field(default_factory=dict)
 
@@ -72,11 +55,8 @@ class FieldProjection:
     def project(self, vectors: Floats, level: Level) -> Floats:
         if not self.arrays:
             return vectors
-        mean, axes, gains, centroids = (self.arrays[f"{level}_{n}"] for n in ("mean", "axes", "gains", "centroids"))
-        points = unit((np.atleast_2d(vectors) - mean) @ axes * gains)
-        for start in range(0, len(points), _BLOCK):
-            points[start : start + _BLOCK] = _smoothed(points[start : start + _BLOCK], centroids)
-        return points.reshape(*vectors.shape[:-1], len(gains))
+        mean, axes, gains = (self.arrays[f"{level}_{name}"] for name in ("mean", "axes", "gains"))
+        return unit((vectors - mean) @ axes * gains)
 
     def restore(self, points: Floats, level: Level) -> Floats:
         if not self.arrays:

@@ -5,10 +5,17 @@ import numpy as np
 
 from regionseek_core.codebook.partition import nearest
 from regionseek_core.features import Arrays, Floats
+from regionseek_core.vectors import unit
 
 BITS = 4
 DIMENSIONS_PER_CODE = 2
+INDEXED_DIMENSIONS = 192  # a projection's later axes vary little, and only the exact scoring reads them
 _TRAINING_VECTORS, _TRAINING_ITERATIONS = 4_096, 10
+
+
+def leading(vectors: Floats, dimensions: int = INDEXED_DIMENSIONS) -> Floats:
+    """The part of projected vectors that an index holds, at unit length."""
+    return unit(vectors[:, :dimensions])
 
 
 def train_quantizer(vectors: Floats, centres: Floats) -> Arrays:

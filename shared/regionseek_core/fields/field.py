@@ -64,7 +64,7 @@ class Encoder(Protocol[Analysis_co]):
 @runtime_checkable
 class TextEncoder(Protocol):
     def embed_text(self, text: str) -> Floats:
-        """A unit vector that can be compared with the field's image embeddings."""
+        """A vector whose inner product with one of the field's image embeddings says how well the words fit."""
 
 
 @dataclass(frozen=True)
@@ -75,4 +75,5 @@ class Field(Generic[Analysis_co]):
     # is compared as it is. A later field without it, such as keypoints, holds no vectors for methods to score.
     projected: Projected | None = None
     reads_text: bool = False  # its encoder is a TextEncoder
+    text_threshold: float = 0.15  # the score of words at which an image is as likely to show them as not
     terms: Callable[[Floats], Ints] | None = None  # each region's dictionary term; otherwise its cluster serves

@@ -20,6 +20,12 @@ from regionseek_core.verification.windows import WINDOWS, pack, window_boxes
 WIDTH = 768
 REGION_COUNT = 16
 
+_VARIED_NOUNS = (
+    *("doctor", "crowd", "elephant", "rabbit", "fish", "beetle", "tractor", "helicopter", "desk", "lamp", "window"),
+    *("laptop", "kettle", "spoon", "pizza", "lemon", "jacket", "shoe", "book", "logo", "toy", "guitar", "hammer"),
+    *("castle", "street", "kitchen", "tree", "mountain", "river", "cloud", "party", "pattern"),
+)
+
 
 @dataclass(frozen=True)
 class _Analysis:
@@ -68,17 +74,23 @@ class _Analysis:
 class _Encoder:
     def __init__(self, options: ModelOptions) -> None:
         self._options, self._images = options, ImageTower(options)
-        self._words: TextTower | None = None  # three times the image tower's size, and of no use to a queue's worker
+        self._words: tuple[TextTower, Floats] | None = None  # loaded late: it is three times the image tower's size
         self._loading = threading.Lock()
 
     def analyse(self, picture: Image) -> _Analysis:
         return _Analysis(self._images, *self._images.look(picture))
 
     def embed_text(self, text: str) -> Floats:
+        """What all texts share is taken out, since it favours the same images whatever the words are."""
         with self._loading:
-            self._words = words = self._words or TextTower(self._options)
-        return unit(words.embed(text))
+            if self._words is None:
+                tower = TextTower(self._options)
+                shared = unit(np.sum([unit(tower.embed(f"a photo of a {noun}")) for noun in _VARIED_NOUNS], axis=0))
+                self._words = tower, shared
+            tower, shared = self._words
+        vector = unit(tower.embed(text))
+        return vector - (vector @ shared) * shared
 
 
-# With fewer dimensions, a thing that is rare in the collection falls outside the projection.
-SIGLIP2_FIELD = Field("siglip2", _Encoder, Projected(WIDTH, dimensions=384, whiten=False), reads_text=True)
+# With fewer dimensions, words for a thing that is rare in the collection fall outside the projection.
+SIGLIP2_FIELD = Field("siglip2", _Encoder, Projected(WIDTH, dimensions=384), reads_text=True, text_threshold=0.125)

@@ -31,7 +31,6 @@ class _FieldIndex(NamedTuple):
     """One field's two vector indexes."""
 
     columns: slice  # of a joined vector
-    length: np.float32  # of the field's part of a stored vector
     regions: VectorIndex
     wholes: VectorIndex  # of global embeddings
 
@@ -53,20 +52,20 @@ class VectorFinder:
 
         self._effort = effort
         self._fields = {
-            name: _FieldIndex(at.projected, at.length, index(name, "region"), index(name, "global"))
+            name: _FieldIndex(at.projected, index(name, "region"), index(name, "global"))
             for name, at in codebook.projection.columns.items()
         }
 
     def add(self, table: FeatureTable, rows: Ints) -> None:
         for field in self._fields.values():
             own = table.columns(field.columns)
-            field.regions.add(own.regions / field.length, np.repeat(rows, np.diff(table.starts)))
-            field.wholes.add(own.global_embeddings / field.length, rows)
+            field.regions.add(own.regions, np.repeat(rows, np.diff(table.starts)))
+            field.wholes.add(own.global_embeddings, rows)
 
     def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
         fields = list(self._fields.values())
         if plan.peers is not None:
-            return distinct(fields[0].regions.cluster_mates(plan.peers[:, fields[0].columns] / fields[0].length))
+            return distinct(fields[0].regions.cluster_mates(plan.peers[:, fields[0].columns]))
         lists = [
             (index, probes)
             for field in fields

@@ -10,9 +10,9 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from regionseek_core.codebook.quantizer import BITS, DIMENSIONS_PER_CODE
+from regionseek_core.codebook.quantizer import BITS, DIMENSIONS_PER_CODE, leading
 from regionseek_core.features import Arrays, Floats, Ints
-from regionseek_core.vectors import unit
+from regionseek_core.index.ivf_search import search_ivf
 
 
 class VectorIndex:
@@ -44,7 +44,7 @@ class VectorIndex:
 
     def add(self, vectors: Floats, rows: Ints) -> None:
         faiss.omp_set_num_threads(1)
-        self._index.add_with_ids(vectors, rows)
+        self._index.add_with_ids(leading(vectors, self._index.d), rows)
         self.size += len(rows)
 
     def search(
@@ -59,13 +59,13 @@ class VectorIndex:
         options.nprobe = min(clusters, self.clusters)
         if allowed is not None:
             options.sel = selector = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))  # noqa: F841
-        return self._index.search(unit(probes), count, params=options)
+        return search_ivf(self._index, leading(probes, self._index.d), count, options)
 
     def cluster_mates(self, vectors: Floats) -> Ints:
         """The rows with a vector in the same cluster as one of these."""
         faiss.omp_set_num_threads(1)
         lists, found = self._index.invlists, [np.empty(0, np.int64)]
-        for cluster in set(self._index.quantizer.search(vectors, 1)[1][:, 0].tolist()):
+        for cluster in set(self._index.quantizer.search(leading(vectors, self._index.d), 1)[1][:, 0].tolist()):
             if size := lists.list_size(cluster):
                 found.append(faiss.rev_swig_ptr(lists.get_ids(cluster), size))
         return np.concatenate(found)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionseek_core.features import Features, Floats
+from regionseek_core.codebook.projection import Projection
+from regionseek_core.features import Features
 
 
 class Source(Enum):
@@ -23,6 +24,14 @@ class Part(NamedTuple):
     source: Source
     features: Features
     wanted: bool = True
+    unprojected: Features | None = None  # of words, whose length says how well an image must match them
+
+
+def projected_parts(source: Source, features: Features, projection: Projection, wanted: bool = True) -> list[Part]:
+    """The parts of a picture, of some boxes or of one text, from the encoders' own embeddings."""
+    if source is Source.WORDS:
+        return [Part(source, projection.project_words(features), wanted, features)]
+    return parts_of(source, projection.project(features), wanted)
 
 
 def parts_of(source: Source, features: Features, wanted: bool = True) -> list[Part]:
@@ -59,12 +68,6 @@ class Query:
         each = [part.features for part in self.wanted]
         regions, areas = np.concatenate([one.regions for one in each]), np.concatenate([one.areas for one in each])
         return Features(each[0].global_embedding, regions, areas)
-
-    @cached_property
-    def unwanted(self) -> Floats | None:
-        """(unwanted parts, dimensions)"""
-        regions = [part.features.regions for part in self.parts if not part.wanted]
-        return np.concatenate(regions) if regions else None
 
     @cached_property
     def judgements(self) -> list[Judgement]:

@@ -11,7 +11,15 @@ from regionseek_core.models.runtime import Network
 from regionseek_core.models.weights import ModelFile
 
 _SOURCE = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
-WEIGHTS = ModelFile(*_SOURCE, "model.safetensors", "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b")
+WEIGHTS = ModelFile(
+    *_SOURCE,
+    "model.safetensors",
+    "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+    towers={
+        "vision_model": "fd50e27040d400ab07dec33a7c20ca79473a86bd7c6a2816774bd90120838c25",
+        "text_model": "ca4408160ff120ed2babca7f782df191512c68649896c12966bc99044399e297",
+    },
+)
 TOKENIZER = ModelFile(*_SOURCE, "tokenizer.json", "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322")
 GRAPHS = "siglip2-75de2d5-1"
 PATCH, GRID = 16, 14  # pixels a patch, and patches a side
@@ -22,7 +30,7 @@ _LEAST_WEIGHT = np.float32(1e-30)  # a box on the picture's very edge covers not
 
 class ImageTower:
     def __init__(self, options: ModelOptions) -> None:
-        weights = cache(lambda: WEIGHTS.fetch(options.folder))
+        weights = cache(lambda: WEIGHTS.fetch(options.folder, "vision_model"))
 
         def tower(quantized: bool) -> bytes:
             from regionseek_core.models import siglip2_graph
@@ -62,7 +70,7 @@ class TextTower:
         def build(quantized: bool) -> bytes:
             from regionseek_core.models import siglip2_graph
 
-            return siglip2_graph.build_text_tower(WEIGHTS.fetch(options.folder), quantized=quantized)
+            return siglip2_graph.build_text_tower(WEIGHTS.fetch(options.folder, "text_model"), quantized=quantized)
 
         tokenizer = Tokenizer.from_file(str(TOKENIZER.fetch(options.folder)))
         # tokenizers 1 encodes only once compiled; transformers, where it is installed too, holds it below 1.

@@ -55,12 +55,12 @@ class LoadedProfile:
         return Analysis(self._profile.field_names, self._segmenter.analyse(picture), poolers)
 
     def embed_text(self, text: str) -> Embedding:
-        """Words as one region. They are zero in the vector fields that cannot read them."""
+        """Words as one region, scaled to score 1 at even odds. They are zero in the fields that cannot read them."""
         fields = {}
         for field, encoder in zip(self._profile.fields, (self._segmenter, *self._poolers), strict=True):
             if field.projected:
                 vector = np.zeros(field.projected.width, np.float32)
                 if field.reads_text and isinstance(encoder, TextEncoder):
-                    vector = encoder.embed_text(unicodedata.normalize("NFKC", text))
+                    vector = encoder.embed_text(unicodedata.normalize("NFKC", text)) / np.float32(field.text_threshold)
                 fields[field.name] = {GLOBAL: vector, REGIONS: vector[None]}
         return Embedding(fields, np.ones(1, np.float32))

@@ -3,7 +3,7 @@ import pytest
 
 from regionseek_core.methods.adaptive.method import ADAPTIVE
 from regionseek_core.methods.method import Neighbours
-from tests.core.adaptive.world import CAR, CAT, DOG, TREE, World
+from tests.core.adaptive.world import ABSENT, CAR, CAT, DOG, TREE, World
 from tests.core.planning import context_for
 
 PREDICTOR = ADAPTIVE.predictor
@@ -18,8 +18,9 @@ def trace_of(world, query):
 
 
 def finished(world, thing):
+    """Enough is judged to show that the other thing in the query is not wanted."""
     query = [thing, 10]
-    return record_of(world, world.query(query, "whole", world.verdicts(query, thing)))
+    return record_of(world, world.query(query, "whole", world.verdicts(query, thing, 40)))
 
 
 def predict(world, records, *asked):
@@ -76,3 +77,17 @@ def test_a_record_outlasts_the_codebook(world, dimensions):
     later, records = World(900, True, dimensions), [finished(world, CAT)]
     assert later.shows(CAT, suggested(later, predict(later, records, [TREE, DOG, CAT], "whole"))).all()
     assert predict(later, records, [TREE, DOG, CAR], "whole") is None
+
+
+def test_words_get_only_suggestions_that_fit_them(world):
+    records = [finished(world, CAT)]
+    assert predict(world, records, [CAR], "text") is None
+    assert predict(world, records, [ABSENT], "text") is None
+    assert world.shows(CAT, suggested(world, predict(world, records, [CAT], "text"))).all()
+
+
+def test_suggestions_respect_every_text_and_have_confidences(world):
+    prediction = predict(world, [finished(world, CAT)], [CAT], "text", (), None, [], [TREE])
+    found = world.nearest(prediction.plan, 600)
+    passed = found.keys[ADAPTIVE.confidence(None, None, prediction.plan, found.scores) > 0.5]
+    assert set(passed) == set(np.flatnonzero(world.shows(CAT) & ~world.shows(TREE)))

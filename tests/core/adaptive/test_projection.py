@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from regionseek_core.features import FeatureTable
-from regionseek_core.vectors import unit
-from tests.core.adaptive.world import CAT, DOG, WIDTH, World, image
+from regionseek_core.features import Features, FeatureTable
+from tests.core.adaptive.world import CAT, DOG, WIDTH, World, image, words
 from tests.core.planning import fitted
 
 WORLD = World(600, codebook=True)
@@ -16,11 +15,18 @@ def test_an_image_is_projected_alike_alone_and_in_a_table():
     assert np.linalg.norm(alone.regions, axis=1) == pytest.approx(1)
 
 
-def test_smoothing_draws_a_common_thing_together():
-    arrays, dogs = WORLD.projection.fields["field"].arrays, image([DOG] * 20).regions
-    unpulled = unit((dogs - arrays["region_mean"]) @ arrays["region_axes"] * arrays["region_gains"])
-    pulled = WORLD.projection.project_regions(dogs)
-    assert (pulled @ pulled.T).mean() > (unpulled @ unpulled.T).mean() + 0.05
+def test_a_linear_function_keeps_its_values_through_the_projection():
+    raw, weights = FeatureTable.of(WORLD.images), words(CAT).regions
+    projected = WORLD.table.regions @ WORLD.projection.project_weights(weights, "region")[0]
+    at_centre = WORLD.projection.at_centre(weights, "region")
+    assert projected + at_centre == pytest.approx(raw.regions @ weights[0], abs=0.15)
+
+
+def test_classic_methods_get_words_as_a_direction_whatever_their_length():
+    short = words(DOG)
+    long = Features(3 * short.global_embedding, 3 * short.regions, short.areas)
+    project = WORLD.projection.project_words
+    assert project(short).regions == pytest.approx(project(long).regions, abs=1e-5)
 
 
 def test_restored_weights_project_back_to_themselves():

@@ -39,7 +39,8 @@ def cosines(options, expected):
     encoder, box = SIGLIP2_FIELD.load(options), np.array([[0, 0, 1, 1]], np.float32)
     images = [encoder.analyse(photo(name)).query(box).features for name in PHOTOS]
     found = [[each.global_embedding for each in images], [each.regions[0] for each in images]]
-    found.append([encoder.embed_text(text) for text in TEXTS])
+    tower = siglip2.TextTower(options)
+    found.append([unit(tower.embed(text)) for text in TEXTS])
     return np.concatenate([(np.array(ours) * theirs).sum(axis=1) for ours, theirs in zip(found, expected, strict=True)])
 
 

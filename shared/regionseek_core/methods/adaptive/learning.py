@@ -1,119 +1,186 @@
-"""Learning from judged images. A relevant one holds a wanted region, nobody says which; an irrelevant one, none."""
+"""The one learner, for pictures, boxes and words, with judgements or without.
 
-from collections.abc import Sequence
+It is multiple-instance ridge regression: choose each image's regions, fit the model, and repeat. The examples are the
+query, the judged images, the query's nearest images as likely positives, and random images as likely negatives.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from regionseek_core.features import Features, FeatureTable, Floats
-from regionseek_core.methods.adaptive.matching import best_regions, matches
-from regionseek_core.methods.query import Judgement
+from regionseek_core.features import FeatureTable, Floats
+from regionseek_core.methods.adaptive.judged import Bags
+from regionseek_core.methods.adaptive.matching import pooled_regions
+from regionseek_core.methods.adaptive.relevance import Prior, RelevanceModel, chance, ordinary, quantile
+from regionseek_core.methods.adaptive.ridge import ridge
 from regionseek_core.vectors import unit
 
-ALTERNATIONS = 3
-RIDGE = 2.0
-GLOBAL_WEIGHT = 0.7  # the global embedding's length beside a region's 1
-SOFTNESS = 12.0  # per unit of cosine: how sharply an image is reduced to its best matching regions
-QUERY_WEIGHT = 3.0  # weights in the regression, against one judgement's 1
-BOXED_WEIGHT = 2.0
-ANY_REGION_WEIGHT = 15.0  # all the random negatives' regions together
-BEST_REGION_WEIGHT = 5.0  # all the random negatives' best matching regions together
-SEED_SHARPNESS = 20.0
+PASSES = 3
+RIDGE = 1.2
+SOFTNESS = 10.0  # per unit of cosine: how sharply an image is reduced to its best matching regions
+NEIGHBOUR_WEIGHT = 8.0  # of all the neighbours together, against one judgement's 1
+RECRUIT_WEIGHT = 2.0  # of all the random images as positives, for each unit of the other positives' weight
+UNUSUAL = 0.7  # a neighbour counts by how far it beats this share of the random images
+DECAY = 3.0  # per unit of response: how fast a neighbour's weight falls behind the best one's
+RECRUITED = 0.75  # the response from which an unjudged image counts as a positive, which broadens a common kind
+DOUBTED = 0.9  # the response from which an irrelevant image is taken for a slip of the hand
+STEEPNESS = 11.0  # per unit of response, of those two changes
+MOST_ORDINARY = 0.3  # an ordinary image lies at most this far along from a random region to a wanted one
+CHOSEN_CONTEXT = 0.2  # in place of a picture's `Prior.context`, once judgements choose one thing in it
 
-_SEED_IMAGES = 24  # the latest relevant images, whose regions are tried as the first guess
-_SEED_JUDGEMENTS = 200
-_SEED_NEGATIVES = 96
-_NEGATIVES_PRIOR = 5.0  # the random negatives counts as this many irrelevant images in a first guess
-_TRUSTED_NEGATIVES = 100  # images. Fewer count less, since many of them may be wanted.
-_NEGATIVE_REGIONS = 2_048
-
-
-class RelevanceModel(NamedTuple):
-    """A linear function of an image's best region and its global embedding: near 1 if it is wanted, 0 if not."""
-
-    region: Floats
-    global_embedding: Floats
-    offset: np.float32
-
-    def responses(self, table: FeatureTable) -> Floats:
-        return matches(self.region[None], table)[0] + table.global_embeddings @ self.global_embedding + self.offset
+_FULL_SAMPLE = 100  # random images. Fewer count less, since many of them may be wanted.
+_CLUTTER_REGIONS = 96
+_MOST_RECRUITING = 15.0
+_QUERY_LEVEL = 0.5  # the query's weight in the level of the positive examples
+_TINY = 1e-6
 
 
-class Bags(NamedTuple):
-    """Judged images, each cut down to its boxed region if it has one."""
+class Balance(NamedTuple):
+    """Weights are those of a whole group of examples, against one judgement's 1."""
 
-    table: FeatureTable
-    relevant: Floats  # 1 or 0
-    sample_weights: Floats
-
-    @classmethod
-    def of(cls, judgements: Sequence[Judgement]) -> "Bags":
-        sample_weights = [1 if judgement.region is None else BOXED_WEIGHT for judgement in judgements]
-        relevant = [judgement.relevant for judgement in judgements]
-        return cls(
-            FeatureTable.of([judgement.meant for judgement in judgements]),
-            np.array(relevant, np.float32),
-            np.array(sample_weights, np.float32),
-        )
+    query: float
+    random: float
+    clutter: float  # random regions, which are negatives even in a collection whose every image is wanted
+    spared: float  # per unit of response: how fast those two stop counting as negatives
+    context: float = 1.0  # times `Prior.context`
+    slope: float = 1.0  # of the result, unless it is calibrated
 
 
-def contrasts(vectors: Floats, bags: Bags, negatives: FeatureTable) -> Floats:
-    """How much better each vector matches the relevant images than the irrelevant ones."""
-    recent = np.arange(bags.table.rows)[-_SEED_JUDGEMENTS:]
-    found, relevant = matches(vectors, bags.table.take(recent)), bags.relevant[recent]
-    usual = matches(vectors, negatives.take(np.arange(min(_SEED_NEGATIVES, negatives.rows)))).mean(axis=1)
-    liked = (found @ relevant + usual) / (relevant.sum() + 1)
-    return liked - (found @ (1 - relevant) + _NEGATIVES_PRIOR * usual) / ((1 - relevant).sum() + _NEGATIVES_PRIOR)
+ALONE = Balance(query=0.5, random=20.0, clutter=5.0, spared=1.5)
+JUDGED = Balance(query=6.0, random=10.0, clutter=5.0, spared=1.5)
+# Images that show several things show less typical ones, so each part must reach further into its kind.
+AMONG_OTHERS = Balance(query=0.5, random=2.5, clutter=1.0, spared=2.5, context=1.4, slope=0.7)
 
 
-def softmax(contrast: Floats) -> Floats:
-    weights = np.exp(SEED_SHARPNESS * (contrast - contrast.max()))
-    return weights / weights.sum()
+class Examples(NamedTuple):
+    sample: FeatureTable  # random images
+    neighbours: FeatureTable | None = None
+    judged: Bags | None = None
+    alone: bool = True  # whether the query has no other part
+    calibrated: bool = True  # whether the responses must be chances, and not only rank the images
 
 
-def first_guess(features: Features, bags: Bags, negatives: FeatureTable) -> Floats:
-    """A blend of those regions, of the query and of relevant images, that best tell the judged images apart."""
-    liked = bags.table.take(np.flatnonzero(bags.relevant)[-_SEED_IMAGES:])
-    candidates = np.concatenate([features.regions, liked.regions])
-    return softmax(contrasts(candidates, bags, negatives)) @ candidates
+class _Rows(NamedTuple):
+    """A number for each row of the regression, by group."""
+
+    asked: Floats
+    judged: Floats
+    near: Floats
+    random: Floats
+    clutter: Floats
+
+    def joined(self) -> Floats:
+        return np.concatenate(self, dtype=np.float32)
 
 
-def _inputs(regions: Floats, global_embeddings: Floats) -> Floats:
-    return np.hstack([regions, GLOBAL_WEIGHT * global_embeddings, np.ones((len(regions), 1), np.float32)])
+def learn(prior: Prior, examples: Examples) -> RelevanceModel:
+    fit = _Fit(prior, examples)
+    for done in range(PASSES):
+        fit.improve(first=done == 0)
+    return fit.model()
 
 
-def _soft_best(vector: Floats, table: FeatureTable) -> Floats:
-    weights = np.exp(SOFTNESS * (table.regions @ unit(vector)), dtype=np.float32)[:, None]
-    sums = np.add.reduceat(weights * table.regions, table.starts[:-1])
-    return np.divide(sums, np.add.reduceat(weights, table.starts[:-1]), dtype=np.float32)
+class _Fit:
+    def __init__(self, prior: Prior, examples: Examples) -> None:
+        sample, neighbours, judged, alone, self._calibrated = examples
+        self._balance = balance = JUDGED if judged else ALONE if alone else AMONG_OTHERS
+        example, start = prior.example, prior.model
+        if example and judged and prior.is_ambiguous:
+            # The user may want any one thing in the picture, so its nearest images say nothing.
+            start, neighbours = RelevanceModel(judged.first_guess(example.regions, sample), 0 * start.whole), None
+        elif example:
+            example = example.only(0)
+        asked = FeatureTable.of([example]) if example else None
+        self._tables = [asked, judged.table if judged else None, neighbours, sample, _clutter(sample)]
+        self._ends = np.cumsum([table.rows if table else 0 for table in self._tables])
+        self._relevant, self._judged = (judged.relevant, judged.weights) if judged else np.empty((2, 0), np.float32)
+        self._expected = prior.model.responses(neighbours) if neighbours else np.empty(0, np.float32)
+        self._absolute, self._width = prior.is_absolute, len(start.region)
+        self._context = np.float32(CHOSEN_CONTEXT if judged and prior.is_ambiguous else balance.context * prior.context)
+        # The nearest images are as likely to be right as the judged ones were.
+        precision = (self._judged @ self._relevant + _TINY) / (self._judged.sum() + _TINY)
+        self._neighbour_weight = NEIGHBOUR_WEIGHT * max(precision**2, 1e-3)
+        self._trust = np.empty(0, np.float32)  # each neighbour's weight
+        wholes = np.concatenate([table.global_embeddings for table in self._tables if table])
+        self._inputs = np.empty((len(wholes), self._width + wholes.shape[1]), np.float32)
+        np.multiply(wholes, self._context, out=self._inputs[:, self._width :])
+        self._centre, self._solution = np.float32(prior.firmness) * self._joined(prior.model), self._joined(start)
+
+    def improve(self, first: bool) -> None:
+        self._choose_regions()
+        balance, scores = self._balance, self._scores()
+        self._trust = self._neighbour_weight * _trusted(scores.near, scores.random)
+        low, high, _ = self._levels(scores)
+        asked, judged, near, random, clutter = ((each - low) / (high - low) for each in scores)
+        # Relevant images set the standard. Others are measured against it once the model has been fitted to them.
+        enlisting = not (first and self._relevant.any())
+        if self._relevant.any():
+            self._trust *= enlisting * chance(STEEPNESS * (near - RECRUITED))
+        believed = self._judged
+        if not first:
+            believed = believed * np.where(self._relevant, 1, chance(STEEPNESS * (DOUBTED - judged)))
+        share = 1 / max(len(random), _FULL_SAMPLE)
+        recruiting = RECRUIT_WEIGHT * min(self._trust.sum() + believed @ self._relevant, _MOST_RECRUITING)
+        in_favour = enlisting * recruiting * share * chance(STEEPNESS * (random - RECRUITED))
+        either = in_favour + balance.random * share * self._unlike(random)
+        own, cluttering = np.full_like(asked, balance.query), balance.clutter / len(clutter)
+        weights = _Rows(own, believed, self._trust, either, cluttering * self._unlike(clutter))
+        ones = np.ones_like
+        targets = _Rows(ones(asked), self._relevant, ones(self._trust), in_favour / either, 0 * clutter)
+        self._solution = ridge(self._inputs, targets.joined(), weights.joined(), RIDGE, self._centre, self._solution)
+
+    def model(self) -> RelevanceModel:
+        """It responds to the positive examples as they deserve and, if it is calibrated, 0 to ordinary images.
+
+        Otherwise it keeps the regression's own slope, which is the gentler the less distinct the thing is.
+        """
+        low, high, deserved = self._levels(self._scores())
+        region, whole = np.split(self._solution, [self._width])
+        gain = max(deserved, _TINY) / (high - low) if self._calibrated else self._balance.slope
+        return RelevanceModel(region, self._context * whole).scaled(gain, deserved - gain * high)
+
+    def _joined(self, model: RelevanceModel) -> Floats:
+        return np.concatenate([model.region, model.whole / self._context])
+
+    def _scores(self) -> _Rows:
+        return _Rows(*np.split(self._inputs @ self._solution, self._ends[:-1]))
+
+    def _choose_regions(self) -> None:
+        """A random image is reduced to the one region that would be mistaken most, and the others to a blend."""
+        direction = unit(self._solution[: self._width])
+        for table, end, softness in zip(self._tables, self._ends, [SOFTNESS] * 3 + [np.inf] * 2, strict=True):
+            if table:
+                self._inputs[end - table.rows : end, : self._width] = pooled_regions(direction, table, softness)
+
+    def _unlike(self, responses: Floats) -> Floats:
+        """How far unjudged examples with these responses may be counted as negatives."""
+        return np.clip(1 - self._balance.spared * responses, 1e-3, 1)
+
+    def _levels(self, scores: _Rows) -> tuple[float, float, float]:
+        """An ordinary image's score, the positive examples' mean score, and the response that those deserve."""
+        own = np.full_like(scores.asked, _QUERY_LEVEL)
+        near = 0 * self._trust if self._relevant.any() else self._trust
+        weights = np.concatenate([own, self._judged * self._relevant, near]) + 1e-12
+        sure = np.ones(len(own) + len(self._judged))
+        deserved = np.concatenate([sure, self._expected if self._absolute else np.minimum(self._expected, 1)])
+        high = float(weights @ np.concatenate(scores[:3]) / weights.sum())
+        clutter = ordinary(scores.clutter)
+        low = min(ordinary(scores.random), clutter + MOST_ORDINARY * (high - clutter), high - 1e-3)
+        return low, high, float(weights @ deserved / weights.sum())
 
 
-class Learner:
-    """Ridge regression that alternates with choosing each image's regions. The random negatives count as unwanted."""
+def _clutter(sample: FeatureTable) -> FeatureTable:
+    """Some of the sample's regions, each as an image of its own."""
+    chosen = np.unique(np.linspace(0, len(sample.regions) - 1, _CLUTTER_REGIONS).astype(np.int64))
+    owners = np.searchsorted(sample.starts, chosen, side="right") - 1
+    wholes, starts = sample.global_embeddings[owners], np.arange(len(chosen) + 1)
+    return FeatureTable(wholes, sample.regions[chosen], sample.areas[chosen], starts)
 
-    def __init__(self, negatives: FeatureTable) -> None:
-        self._background, self._weight = negatives, min(negatives.rows / _TRUSTED_NEGATIVES, 1)
-        every = np.arange(0, len(negatives.regions), -(-len(negatives.regions) // _NEGATIVE_REGIONS))
-        owners = np.searchsorted(negatives.starts, every, side="right") - 1
-        inputs = _inputs(negatives.regions[every], negatives.global_embeddings[owners])
-        self._prior = inputs.T @ inputs * np.float32(self._weight * ANY_REGION_WEIGHT / len(inputs))
-        self._prior[np.diag_indices(len(self._prior) - 1)] += RIDGE
 
-    def learn(self, guess: Floats, features: Features, bags: Bags) -> RelevanceModel:
-        """The query counts as one more relevant image."""
-        asked, negatives = FeatureTable.of([features]), self._background
-        goals = np.concatenate([[1], bags.relevant, np.zeros(negatives.rows)], dtype=np.float32)
-        usual_weights = np.full(negatives.rows, self._weight * BEST_REGION_WEIGHT / negatives.rows)
-        sample_weights = np.concatenate([[QUERY_WEIGHT], bags.sample_weights, usual_weights], dtype=np.float32)
-        global_embeddings = np.concatenate(
-            [asked.global_embeddings, bags.table.global_embeddings, negatives.global_embeddings]
-        )
-        for _ in range(ALTERNATIONS):
-            usual = negatives.regions[best_regions(guess, negatives)]
-            inputs = _inputs(
-                np.concatenate([_soft_best(guess, asked), _soft_best(guess, bags.table), usual]), global_embeddings
-            )
-            weighted = inputs.T * sample_weights
-            solution = np.linalg.solve(weighted @ inputs + self._prior, weighted @ goals)
-            guess = solution[: len(guess)]
-        return RelevanceModel(guess, np.float32(GLOBAL_WEIGHT) * solution[len(guess) : -1], solution[-1])
+def _trusted(near: Floats, random: Floats) -> Floats:
+    """Shares among the neighbours, from their scores and those of random images."""
+    if not len(near):
+        return near
+    lead = np.maximum(near - quantile(random, UNUSUAL), _TINY)
+    trust = lead * np.exp(DECAY * (near - near.max()) / max(near.max() - ordinary(random), _TINY))
+    return np.divide(trust, trust.sum(), dtype=np.float32)

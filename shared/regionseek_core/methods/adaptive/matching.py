@@ -9,6 +9,7 @@ from regionseek_core.compiled import kernel, prefetch
 from regionseek_core.features import FeatureTable, Floats, Ints
 
 _AHEAD = 2  # rows; candidates lie far apart, and waiting for memory would take most of the time
+_NEGLIGIBLE = 0.003  # of a blend
 
 
 @kernel
@@ -50,6 +51,19 @@ def _best_places(products: Floats, starts: Ints) -> Ints:
     return places
 
 
+@kernel
+def _softmax_means(logits: Floats, regions: Floats, starts: Ints) -> Floats:
+    means = np.zeros((len(starts) - 1, regions.shape[1]), np.float32)
+    for row in range(len(means)):
+        shares = np.exp(logits[starts[row] : starts[row + 1]] - logits[starts[row] : starts[row + 1]].max())
+        shares /= shares.sum()
+        for place in np.flatnonzero(shares > _NEGLIGIBLE):
+            mean, region, share = means[row], regions[starts[row] + place], shares[place]
+            for axis in range(len(mean)):
+                mean[axis] += share * region[axis]
+    return means
+
+
 def best_products(vectors: Floats, table: FeatureTable, rows: Ints) -> Floats:
     """(vectors, rows) each vector's greatest inner product with a region of the row."""
     return _best_products(vectors * np.float32(table.scale), table.regions, table.starts, rows)
@@ -68,3 +82,10 @@ def matches(vectors: Floats, table: FeatureTable) -> Floats:
 def best_regions(vector: Floats, table: FeatureTable) -> Ints:
     """Each row's region, counted through the table, with the greatest inner product."""
     return _best_places(table.regions @ vector, table.starts)
+
+
+def pooled_regions(direction: Floats, table: FeatureTable, sharpness: float) -> Floats:
+    """(rows, dimensions) each row's regions, blended by a softmax of their products with a direction."""
+    if np.isinf(sharpness):
+        return table.regions[best_regions(direction, table)]
+    return _softmax_means(table.regions @ (direction * np.float32(sharpness)), table.regions, table.starts)

@@ -1,80 +1,86 @@
-"""The scoring function that every adaptive search comes down to."""
+"""What a shard computes for an adaptive search: each image's log-odds of being wanted."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.adaptive.matching import best_products, best_regions, global_products
+from regionseek_core.methods.adaptive.relevance import SLOPE, THRESHOLD, RelevanceModel, RelevanceModels
 from regionseek_core.methods.method import Matches, QueryPlan
 
 NAME = "adaptive"
-STRICTNESS = np.float32(3)  # per unit of score: the worse a part is matched, the more it counts
-LIFT = 10.0  # what the query as given adds, per unit of cosine above its floor
-PENALTY, TOLERATED = 1.0, 0.2  # per unit of cosine to an unwanted thing, above this cosine
 
-_LEAST_PROBED = 0.1  # of the longest vector; a shorter one seldom decides which images come first
+_LEAST_PROBED = 0.3  # of a model's longer vector; a shorter one seldom decides which images come first
+_LEAST_DOUBT = 1e-300
+
+
+class Term(NamedTuple):
+    """One model's say in a search."""
+
+    model: RelevanceModel
+    share: float = 1.0  # the power of its chance in the product. If negative, it is the chance of the thing's absence.
+    answers: int = 0  # the query region that its matches name
+    guard: RelevanceModel | None = None  # its response counts instead wherever it is the greater
 
 
 class Scorer(NamedTuple):
-    """The score is the product of the global embeddings, plus the soft minimum of each part's best region product."""
+    """Terms as arrays. An image is wanted if it shows every wanted thing and no unwanted one."""
 
-    global_embedding: Floats
-    parts: Floats  # (parts, dimensions)
-    shares: Floats  # (parts,) in the soft minimum; they sum to 1
-    strictness: np.float32  # of the soft minimum; 0 gives the mean
-    answers: Ints  # the query part that each of `parts` stands for
-    offsets: Floats | None = None  # (parts,) added to their products
-    # The query before expansion, as parts or as a whole. Matching it above the floor lifts an image over the rest.
-    given_parts: Floats | None = None
-    given_global: Floats | None = None
-    floors: Floats | None = None  # one for each given vector
-    unwanted: Floats | None = None
+    regions: Floats  # (terms + guards, dimensions), and likewise the next two
+    global_embeddings: Floats
+    offsets: Floats
+    shares: Floats  # (terms,)
+    answers: Ints  # (terms,)
+    guarded: Ints  # (guards,) the term that each belongs to
+    linear: np.bool_  # the score is instead the sum of the shares times the responses
+    calibrated: np.bool_  # the log-odds are those that the user would mark the image right
+
+    @classmethod
+    def of(cls, terms: Sequence[Term], *, linear: bool = False, calibrated: bool = False) -> "Scorer":
+        guards = {place: term.guard for place, term in enumerate(terms) if term.guard}
+        models = RelevanceModels.of([*(term.model for term in terms), *guards.values()])
+        shares, answers = np.array([term.share for term in terms], np.float32), np.array([t.answers for t in terms])
+        return cls(*models, shares, answers, np.array([*guards], np.int64), np.bool_(linear), np.bool_(calibrated))
 
     def score(self, table: FeatureTable, rows: Ints) -> Floats:
-        count, total = len(self.parts), np.zeros(len(rows), np.float32)
-        vectors = [each for each in (self.parts, self.given_parts, self.unwanted) if each is not None]
-        products = best_products(np.concatenate(vectors), table, rows)
-        if self.unwanted is not None:
-            total -= PENALTY * np.maximum(products[-len(self.unwanted) :].max(axis=0) - TOLERATED, 0)
-        if self.global_embedding.any():
-            total += global_products(self.global_embedding[None], table, rows)[0]
-        found = products[:count] if self.offsets is None else products[:count] + self.offsets[:, None]
-        if self.floors is not None and self.given_global is not None:
-            total += LIFT * np.maximum(global_products(self.given_global[None], table, rows)[0] - self.floors, 0)
-        elif self.floors is not None:
-            found += LIFT * np.maximum(products[count : 2 * count] - self.floors[:, None], 0)
-        return total + self._soft_minimum(found)
+        found = best_products(self.regions, table, rows) + self.offsets[:, None]
+        if (used := self.global_embeddings.any(axis=1)).any():
+            found[used] += global_products(self.global_embeddings[used], table, rows)
+        responses, shares = found[: len(self.shares)], self.shares[:, None]
+        responses[self.guarded] = np.maximum(responses[self.guarded], found[len(self.shares) :])
+        if self.linear:
+            return (shares * responses).sum(axis=0)
+        log_odds = np.float32(SLOPE) * (responses - np.float32(THRESHOLD))
+        if len(log_odds) == 1:
+            return log_odds[0]
+        log_chance = -(np.abs(shares) * np.logaddexp(0, -np.sign(shares) * log_odds, dtype=np.float64)).sum(axis=0)
+        return (log_chance - np.log(_LEAST_DOUBT - np.expm1(log_chance))).astype(np.float32)
 
     def plan(self, weights: Floats) -> QueryPlan:
-        arrays = {name: np.asarray(value) for name, value in self._asdict().items() if value is not None}
-        lengths, global_length = np.linalg.norm(self.parts, axis=1), np.linalg.norm(self.global_embedding)
-        least = _LEAST_PROBED * max(lengths.max(initial=0), global_length)
-        joint = self.parts if len(self.parts) > 1 else None
-        probes = [*(self.parts[lengths >= least] if joint is None else ())]
-        global_embeddings = [self.global_embedding] if global_length >= least else []
-        if self.given_parts is not None:
-            probes.extend(self.given_parts)
-        if self.given_global is not None:
-            global_embeddings.append(self.given_global)
-        region_probes, global_probes = (np.stack(each) if each else None for each in (probes, global_embeddings))
-        return QueryPlan(NAME, arrays, weights, region_probes, global_probes, joint)
-
-    def _soft_minimum(self, found: Floats) -> Floats:
-        if len(found) < 2 or not self.strictness:
-            return (self.shares[:, None] * found).sum(axis=0)
-        worst = found.min(axis=0)
-        spread = (self.shares[:, None] * np.exp(self.strictness * (worst - found))).sum(axis=0)
-        return worst - np.log(spread) / self.strictness
+        wanted = np.flatnonzero(self.shares > 0)
+        probed = np.concatenate([wanted, len(self.shares) + np.flatnonzero(self.shares[self.guarded] > 0)])
+        regions, wholes = self.regions[probed], self.global_embeddings[probed]
+        lengths = np.linalg.norm([regions, wholes], axis=2)
+        by_region, by_whole = lengths > _LEAST_PROBED * lengths.max(axis=0)
+        regions, wholes, joint = regions[by_region], wholes[by_whole], None
+        if len(wanted) > 1:
+            regions, joint = regions[:0], self.regions[wanted]
+            wholes = self.global_embeddings[wanted].sum(axis=0, keepdims=True)  # where the things appear together
+        probes = (vectors if vectors.any() else None for vectors in (regions, wholes))
+        arrays = {name: np.asarray(value) for name, value in self._asdict().items()}
+        return QueryPlan(NAME, arrays, weights, next(probes), next(probes), joint)
 
 
 def score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
-    return Scorer._make(map(arrays.get, Scorer._fields)).score(table, rows)
+    return Scorer._make(arrays[name] for name in Scorer._fields).score(table, rows)
 
 
 def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
-    """Each part's best region, with their cosine."""
-    vectors, answers, hits = arrays["parts"], arrays["answers"], table.take(rows)
+    """Each wanted term's best region, with their cosine."""
+    wanted = np.flatnonzero(arrays["shares"] > 0)
+    vectors, answers, hits = arrays["regions"][wanted], arrays["answers"][wanted], table.take(rows)
     hits = hits._replace(regions=hits.regions.astype(np.float32))
     regions = np.stack([best_regions(vector, hits) for vector in vectors], axis=1)
     lengths = np.maximum(np.linalg.norm(vectors, axis=1), np.float32(1e-12))
