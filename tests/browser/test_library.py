@@ -79,3 +79,33 @@ def test_a_filter_offers_real_fields_and_values_and_says_what_is_wrong(visit, si
     visitor.expect_ids("13", "#images")
     page.goto(page.url.replace("keywords", "keyword"))
     expect(page.locator("#images-filter")).to_contain_text("no such field")
+
+
+def test_images_are_found_by_name_sorted_and_counted_by_facet(visit, site, empty):
+    for number, name in enumerate(["IMG_10.png", "IMG_11.png", "IMG_12.png", "scan.png"]):
+        empty.add(picture(number), name, described(number))
+    empty.wait(timeout=120)
+    visitor = visit(site, empty)
+    page, keywords = visitor.page, visitor.page.get_by_role("list", name="keywords").get_by_role("button")
+    expect(keywords).to_have_text(["cat2", "dog2"])
+    page.get_by_label("Find by file name").fill("img_1")
+    expect(keywords).to_have_text(["dog2", "cat1"])
+    page.get_by_label("Sort").select_option(label="taken, newest first")
+    visitor.expect_ids(["IMG_12.png", "IMG_11.png", "IMG_10.png"], "#images")
+    keywords.first.click()
+    visitor.expect_ids(["IMG_12.png", "IMG_10.png"], "#images")
+    page.reload()
+    expect(page.get_by_label("Find by file name")).to_have_value("img_1")
+    expect(keywords).to_have_attribute("aria-pressed", "true")
+    keywords.click()
+    visitor.expect_ids(["IMG_12.png", "IMG_11.png", "IMG_10.png"], "#images")
+
+
+def test_the_page_opens_on_the_followed_collection_and_says_when_its_folder_is_missing(visit, site, empty):
+    site.store.create_collection("0-sorts-first", "classic-firm", exist_ok=True)
+    site.gateway.followed[empty.id] = ""
+    visitor = visit(site)
+    expect(visitor.page.get_by_label("Collection", exact=True)).to_have_value(empty.name)
+    site.gateway.followed[empty.id] = "/photos is not a folder."
+    visitor.poll()
+    expect(visitor.page.get_by_role("alert")).to_contain_text("The folder is missing")

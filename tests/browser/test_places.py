@@ -51,23 +51,26 @@ def test_the_library_stays_in_place_through_back_reload_and_arrivals_above(visit
         come_back()
         expect(cards).to_have_count(120)
         assert visitor.top_of(chosen) == pytest.approx(top, abs=1)
-    fill(many, 10, start=1000)  # two whole rows, which sort near the top
+    fill(many, 20, start=1000)  # whole rows, which sort near the top
     visitor.poll()
-    expect(page.locator("#images-title")).to_have_text("140 images")
+    expect(page.locator("#images-title")).to_have_text("150 images")
     assert visitor.top_of(chosen) == pytest.approx(top, abs=1)
 
 
-def test_unsent_marks_outlast_the_tab_but_not_the_picture(visit, site, empty):
+def test_unsent_marks_outlast_the_tab_in_recent_searches_but_not_their_picture(visit, site, empty):
     visitor = visit(site, fill(empty, 5))
     visitor.search_with("0")
     for id in "123":
         visitor.mark(id, True)
-    address, context = visitor.page.url, visitor.page.context
+    context = visitor.page.context
     visitor.page.close()
     empty.add(picture(99), "2")
     empty.wait(timeout=120)
     page = context.new_page()
-    page.goto(address)
+    page.goto(f"{site.url}/#collection={empty.name}&view=recent")
+    expect(page.locator("#recent .card")).to_contain_text("3 marks unsent")
+    expect(page.locator("#recent img")).to_have_js_property("naturalWidth", 64)
+    page.get_by_label("Go on with 0").click()
     expect(page.locator("#refine")).to_have_text("Refine with 2")
     expect(page.get_by_label("2, marked right")).to_have_count(0)
 

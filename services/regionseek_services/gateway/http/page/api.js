@@ -4,6 +4,7 @@ import { currentKey, replaceKey } from "./key.js";
 import { showBanner } from "./notices.js";
 import { plainly } from "./wording.js";
 
+const BATCH = 1000;
 const SILENT = "The server does not answer. Check that it is running.";
 
 export class Failure extends Error {
@@ -60,7 +61,6 @@ function callsUnder(root) {
     get: (path, query) => send("GET", root + path, { query }),
     picture: (path, query) => send("GET", root + path, { query, read: "blob" }),
     put: (path, query, body) => send("PUT", root + path, { query, body }),
-    patch: (path, fields) => send("PATCH", root + path, json(fields)),
     post(path, { image, ...fields } = {}) {
       if (!image) return send("POST", root + path, json(fields));
       const body = new FormData();
@@ -75,6 +75,11 @@ function callsUnder(root) {
 
 export const serverCalls = callsUnder("");
 export const collectionCalls = (name) => callsUnder(`/collections/${encodeURIComponent(name)}`);
+
+/** Runs `task` on as many ids at a time as one call may name. */
+export async function inBatches(ids, task) {
+  for (let start = 0; start < ids.length; start += BATCH) await task(ids.slice(start, start + BATCH));
+}
 
 /** Runs `task` on each item, a few at a time. */
 export async function inParallel(items, task, width = 3) {

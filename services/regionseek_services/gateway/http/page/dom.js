@@ -59,12 +59,18 @@ export function showItems(list, items, keyOf, make) {
 /** Each choice is a value, or a value and its label. */
 export function showOptions(select, choices, chosen = "") {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
-  select.replaceChildren(...pairs.map(([value, label]) => html("option", { value }, label)));
+  showItems(select, pairs, JSON.stringify, ([value, label]) => html("option", { value }, label));
   select.value = chosen;
 }
 
 export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export function moment(time) {
+  const date = new Date(time);
+  const text = date.toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+  return html("time", { datetime: date.toISOString() }, text);
+}
+
 export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
 
 for (const node of document.querySelectorAll("[data-icon]")) node.prepend(icon(node.dataset.icon));

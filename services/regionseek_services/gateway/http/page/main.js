@@ -12,6 +12,7 @@ import * as duplicates from "./library/duplicates.js";
 import * as images from "./library/images.js";
 import { showMessage } from "./notices.js";
 import { arrive, isPlaceShown, leavePlace, recalled } from "./place.js";
+import * as recent from "./search/recent.js";
 import * as searching from "./search/search.js";
 import { watchCollection } from "./watching.js";
 
@@ -19,7 +20,8 @@ import { watchCollection } from "./watching.js";
  * Each view is a module. `load(collection, address, recalled, search)` fetches what it needs, and resolves to a function
  * that draws it. `describe()` gives what to recall on coming back, `inspect(id)` opens an image, and `close()` empties it.
  */
-const VIEWS = { images, duplicates, search: searching };
+const TABS = { images, duplicates, recent };
+const VIEWS = { ...TABS, search: searching };
 const WAITING_MILLISECONDS = 1500;
 const words = byId("words").elements.words;
 let collection = null;
@@ -78,7 +80,7 @@ async function followAddress() {
       enter(chosenBy(address, collections), collections);
       if (!collection) return showNoCollection(address.collection, collections.length > 0);
     }
-    const name = address.session ? "search" : address.view === "duplicates" ? address.view : "images";
+    const name = address.session ? "search" : Object.hasOwn(TABS, address.view) ? address.view : "images";
     const draw = await VIEWS[name].load(collection, address, recalled(), search);
     if (address !== visit) return;
     showView(name);
@@ -97,7 +99,7 @@ function chosenBy(address, collections) {
 
 function showImage() {
   const { image } = readAddress();
-  if (image) view.inspect(image);
+  if (image) view.inspect?.(image);
   else closeDetail();
 }
 

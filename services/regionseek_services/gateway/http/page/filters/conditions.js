@@ -1,6 +1,6 @@
 // A filter as a list of conditions, and each condition in words.
 
-export const OPERATORS = { $in: "is", $not: "is not", $gte: "≥", $lte: "≤", $gt: ">", $lt: "<" };
+export const OPERATORS = { $in: "is", $not: "is not", $contains: "contains", $gte: "≥", $lte: "≤", $gt: ">", $lt: "<" };
 
 export const conditionsOf = (where) =>
   Object.entries(where).flatMap(([name, value]) =>

@@ -29,26 +29,27 @@ export function askForCondition(fields, add) {
 }
 
 function showInputs() {
-  inputs.expect(inputs.kinds);
+  inputs.expect(inputs.types);
   byId("filter-value").hidden = operator.value in PRESENCE;
 }
 
 async function conditionOf(fields) {
-  const { field, kinds, known } = inputs;
+  const { field, types, known } = inputs;
   if (!field) throw new Error("Choose a field.");
-  if (!kinds.length) {
+  if (!types.length) {
     const names = known.map(({ name }) => name);
     throw new Error(`No image has a field named “${field}”.${didYouMean(field, names)}`);
   }
   if (operator.value in PRESENCE) return { [field]: { $exists: operator.value === "set" } };
-  const values = inputs.read(kinds);
+  if (operator.value === "$contains" && !types.includes("text")) throw new Error(`${field} holds no text.`);
+  const values = inputs.read(operator.value === "$contains" ? ["text"] : types);
   if (!["$in", "$not"].includes(operator.value)) {
     if (typeof values[0] === "boolean") throw new Error(`${field} is true or false, which have no order.`);
     return { [field]: { [operator.value]: values[0] } };
   }
   const equal = values.length > 1 ? { $in: values } : values[0];
   if (!(await fields.anyPass({ [field]: equal }))) {
-    const texts = kinds.includes("text") ? (await fields.values(field)).map(({ value }) => String(value)) : [];
+    const texts = types.includes("text") ? (await fields.values(field)).map(({ value }) => String(value)) : [];
     throw new Error(`No image has “${values[0]}” as ${field}.${didYouMean(String(values[0]), texts)}`);
   }
   return { [field]: operator.value === "$in" ? equal : { $not: equal } };

@@ -1,4 +1,4 @@
-// A form's inputs for a field and its value. They offer the collection's own, and read the value as the field's kind.
+// A form's inputs for a field and its value. They offer the collection's own, and read the value as the field's type.
 
 import { html } from "../dom.js";
 
@@ -7,11 +7,15 @@ const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const FLAGS = new Map(Object.entries({ true: true, yes: true, false: false, no: false }));
 const READERS = {
   number: (text) => (NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined),
-  flag: (text) => FLAGS.get(text.toLowerCase()),
+  boolean: (text) => FLAGS.get(text.toLowerCase()),
   date: (text) => (/^\d{4}-\d\d-\d\d$/.test(text) ? text : undefined),
   text: (text) => text,
 };
-const EXAMPLES = { number: "numbers, such as 1200 or 3.5", flag: "true or false", date: "dates, such as 2024-03-05" };
+const EXAMPLES = {
+  number: "numbers, such as 1200 or 3.5",
+  boolean: "true or false",
+  date: "dates, such as 2024-03-05",
+};
 
 export class FieldInputs {
   known = []; // the collection's fields
@@ -39,30 +43,31 @@ export class FieldInputs {
   }
 
   /** Empty for a field that no image has. */
-  get kinds() {
-    return this.known.find(({ name }) => name === this.field)?.kinds ?? [];
+  get types() {
+    const types = this.known.find(({ name }) => name === this.field)?.types;
+    return types?.join() === "null" ? ["text"] : (types ?? []).filter((type) => type !== "null");
   }
 
-  /** What the typed value can mean as one of these kinds. Throws an error for the user if it means nothing. */
-  read(kinds) {
+  /** What the typed value can mean as one of these types. Throws an error for the user if it means nothing. */
+  read(types) {
     const text = this.form.elements.value.value.trim();
-    if (!text) throw new Error(kinds.join() === "date" ? "Choose a whole, real date." : "Give a value.");
-    const meanings = Object.keys(READERS).map((kind) => (kinds.includes(kind) ? READERS[kind](text) : undefined));
+    if (!text) throw new Error(types.join() === "date" ? "Choose a whole, real date." : "Give a value.");
+    const meanings = Object.keys(READERS).map((type) => (types.includes(type) ? READERS[type](text) : undefined));
     const values = [...new Set(meanings)].filter((value) => value !== undefined);
     if (values.length) return values;
     throw new Error(
-      `“${text}” does not fit ${this.field}, which holds ${kinds.map((k) => EXAMPLES[k]).join(", or ")}.`,
+      `“${text}” does not fit ${this.field}, which holds ${types.map((type) => EXAMPLES[type]).join(", or ")}.`,
     );
   }
 
   /** Dates get the browser's date picker. */
-  expect(kinds) {
-    const [{ value }, type] = [this.form.elements, kinds.join() === "date" ? "date" : "text"];
+  expect(types) {
+    const [{ value }, type] = [this.form.elements, types.join() === "date" ? "date" : "text"];
     if (value.type !== type) Object.assign(value, { type, value: "" });
   }
 
   async update() {
-    const [field, isKnown] = [this.field, this.kinds.length > 0];
+    const [field, isKnown] = [this.field, this.types.length > 0];
     this.#offer(this.form.elements.field, isKnown ? [] : this.known.map(({ name }) => ({ value: name })));
     this.onField();
     if (field === this.#valuesOf) return;

@@ -1,9 +1,9 @@
 // Deleting images, once the user has confirmed it.
 
+import { inBatches } from "../api.js";
 import { byId, counted } from "../dom.js";
 import { complain, notify } from "../notices.js";
 
-const BATCH = 1000;
 const dialog = byId("confirming");
 
 /** Resolves to whether the user agreed. */
@@ -17,19 +17,16 @@ export function confirmed(question, consequence) {
 }
 
 /** Resolves to whether they are gone. */
-export async function deleteImages({ api, fields }, ids) {
+export async function deleteImages({ api }, ids) {
   const what = ids.length === 1 ? ids[0] : counted(ids.length, "image");
   const consequence = "Metadata and marks go too, and this cannot be undone. Files in a folder stay on the disk.";
   if (!(await confirmed(`Delete ${what}?`, consequence))) return false;
   try {
-    for (let start = 0; start < ids.length; start += BATCH) {
-      await api.post("/images/delete", { ids: ids.slice(start, start + BATCH), missingOk: true });
-    }
+    await inBatches(ids, (batch) => api.post("/images/delete", { ids: batch, missingOk: true }));
   } catch (error) {
     complain(error);
     return false;
   }
-  fields.forget();
   notify(`Deleted ${what}.`);
   return true;
 }

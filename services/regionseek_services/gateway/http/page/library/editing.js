@@ -1,15 +1,14 @@
 // The form that changes one field of one image's metadata, or of many.
 
-import { inParallel } from "../api.js";
+import { inBatches } from "../api.js";
 import { byId, counted } from "../dom.js";
-import { valuesAt } from "../filters/fields.js";
 import { FieldInputs } from "../filters/inputs.js";
 import { notify, showTrouble } from "../notices.js";
 
 const [dialog, form] = [byId("editing"), byId("edit-form")];
-const { change, kind } = form.elements;
+const { change, type } = form.elements;
 const inputs = new FieldInputs(form, showInputs);
-const chosenKinds = () => (inputs.kinds.length ? inputs.kinds : [kind.value]);
+const chosenTypes = () => (inputs.types.length ? inputs.types : [type.value]);
 
 /** Calls `done()` once anything may have changed. */
 export function editMetadata({ api, fields }, ids, done) {
@@ -25,45 +24,33 @@ export function editMetadata({ api, fields }, ids, done) {
     byId("edit").disabled = true;
     try {
       await opened;
-      await apply(api, ids, chosenChange());
+      const update = chosenUpdate();
+      await inBatches(ids, (batch) => api.post("/images/update", { ids: batch, missingOk: true, ...update }));
       dialog.close();
       notify(`Changed ${inputs.field} of ${what}.`);
     } catch (error) {
       trouble(error);
     }
     byId("edit").disabled = false;
-    fields.forget();
     done();
   };
   dialog.showModal();
 }
 
 function showInputs() {
-  inputs.expect(chosenKinds());
+  inputs.expect(chosenTypes());
   byId("edit-value").hidden = change.value === "remove";
-  kind.closest("label").hidden = !inputs.field || inputs.kinds.length > 0 || !["set", "add"].includes(change.value);
+  type.closest("label").hidden = !inputs.field || inputs.types.length > 0 || !["set", "add"].includes(change.value);
 }
 
-function chosenChange() {
-  const { field, kinds } = inputs;
+function chosenUpdate() {
+  const [{ field, types }, how] = [inputs, change.value];
   if (!field) throw new Error("Choose a field, or name a new one.");
-  if (!kinds.length && ["remove", "take"].includes(change.value)) throw new Error(`No image has the field ${field}.`);
-  return { how: change.value, field, values: change.value === "remove" ? [] : inputs.read(chosenKinds()) };
+  if (!types.length && ["remove", "discard"].includes(how)) throw new Error(`No image has the field ${field}.`);
+  if (how === "remove") return { remove: [field] };
+  const values = inputs.read(chosenTypes());
+  return { [how]: { [field]: how === "discard" ? values : values[0] } };
 }
 
-function apply(api, ids, { how, field, values }) {
-  return inParallel(ids, async (id) => {
-    if (how === "remove") return api.patch("/image", { id, remove: [field] });
-    if (how === "set") return api.patch("/image", { id, set: { [field]: values[0] } });
-    const held = valuesAt((await api.get("/image", { id })).metadata, field);
-    const others = held.filter((value) => !values.includes(value));
-    const isHeld = others.length < held.length;
-    if (how === "add" && !isHeld) await api.patch("/image", { id, set: { [field]: [...held, values[0]] } });
-    if (how === "take" && isHeld) {
-      await api.patch("/image", { id, ...(others.length ? { set: { [field]: others } } : { remove: [field] }) });
-    }
-  });
-}
-
-for (const select of [change, kind]) select.addEventListener("change", showInputs);
+for (const select of [change, type]) select.addEventListener("change", showInputs);
 form.addEventListener("input", () => showTrouble("edit-trouble", null));

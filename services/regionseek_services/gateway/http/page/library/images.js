@@ -9,9 +9,12 @@ import { narrowed } from "../filters/conditions.js";
 import { complain, showMessage } from "../notices.js";
 import { keepingPosition } from "../place.js";
 import { keepDoing } from "../polling.js";
+import { clearFacets, showFacets } from "./facets.js";
+import { clearFinding, showFinding, showOrders } from "./finding.js";
+import { filterOf, list } from "./listing.js";
 import { selectableCard, selectedIds, showSelection, startSelecting, stopSelecting } from "./selection.js";
 
-const [PAGE, LARGEST_PAGE] = [60, 1000];
+const PAGE = 60;
 const [LEAST_PAUSE_MILLISECONDS, REST] = [4000, 20]; // refreshing takes at most a twentieth of the time
 const [grid, message, more] = ["image-grid", "images-message", "more-images"].map(byId);
 let view = null; // the collection, the address, how to search, and the listing
@@ -20,18 +23,19 @@ let indexing = false;
 export const describe = () => ({ size: view.listing.size, selected: selectedIds() });
 
 export async function load(collection, address, { size = PAGE, selected }, search) {
-  const listing = await list(collection.api, address, size);
+  const listing = await list(collection, address, size);
   return () => {
     view = { collection, address, search };
     startSelecting(grid, collection, refresh, selected);
     showFilter(byId("images-filter"), collection, address.where, (where) => change({ where }));
     show(listing);
+    showFinding(address, change);
   };
 }
 
 export function close() {
   view = null;
-  stopSelecting();
+  for (const clear of [stopSelecting, clearFacets, clearFinding]) clear();
   for (const node of [grid, byId("images-filter"), byId("images-title")]) node.replaceChildren();
 }
 
@@ -47,23 +51,14 @@ export function noteCounts({ pending }) {
 
 const change = (changes, options) => goTo({ ...view.address, image: undefined, ...changes }, options);
 
-/** The first `size` images, or as many as there are, going on from an `earlier` listing. */
-async function list(api, { where }, size, earlier = { images: [] }) {
-  let { images, pageToken } = earlier;
-  const { count } = await api.get("/images/count", { where });
-  do {
-    const page = await api.get("/images", { where, pageToken, limit: Math.min(LARGEST_PAGE, size - images.length) });
-    [images, pageToken] = [[...images, ...page.images], page.nextPageToken];
-  } while (pageToken && images.length < size);
-  return { images, pageToken, size, count: Number(count) };
-}
-
 function show(listing) {
-  const { collection, search } = Object.assign(view, { listing });
+  const { collection, address, search } = Object.assign(view, { listing });
   const images = [...new Map(listing.images.map((image) => [image.id, image])).values()];
   const make = (image) => selectableCard(collection.api, image, search);
   showItems(grid, images, ({ id, revision }) => `${revision} ${id}`, make);
   showSelection();
+  showOrders(listing.fields, address.order);
+  showFacets(collection, listing.fields, address.where, filterOf(address), (where) => change({ where }));
   byId("images-title").textContent = counted(listing.count, "image");
   more.hidden = !listing.pageToken;
   byId("images-hint").hidden = !images.length;
@@ -71,6 +66,10 @@ function show(listing) {
 }
 
 function emptiness() {
+  if (view.address.name) {
+    const actions = { "Show every name": () => change({ name: undefined }) };
+    return { sign: "search", title: `No name contains “${view.address.name}”`, actions };
+  }
   if (Object.keys(view.address.where).length) {
     const actions = { "Clear the filter": () => change({ where: {} }) };
     return { sign: "filter", title: "No image passes this filter", actions };
@@ -85,14 +84,14 @@ function emptiness() {
 const refresh = keepDoing(async () => {
   if (!view) return LEAST_PAUSE_MILLISECONDS;
   const [{ collection, address, listing }, began] = [view, performance.now()];
-  const fresh = await list(collection.api, address, listing.size);
+  const fresh = await list(collection, address, listing.size);
   if (listing === view?.listing) keepingPosition(() => show(fresh));
   return Math.max(LEAST_PAUSE_MILLISECONDS, REST * (performance.now() - began));
 });
 
 more.addEventListener("click", async () => {
   const [mine, { collection, address, listing }] = [view, view];
-  const longer = await list(collection.api, address, listing.size + PAGE, listing).catch(complain);
+  const longer = await list(collection, address, listing.size + PAGE, listing).catch(complain);
   if (longer && mine === view) keepingPosition(() => show(longer));
 });
 moveByArrows(grid);

@@ -25,6 +25,14 @@ export function requestOf(query) {
 
 export const pictureName = ({ image, imageId }) => imageId ?? image?.name ?? "Your picture";
 
+/** A session's or a saved search's query in a few words. */
+export function titleOf(search) {
+  const query = queryOf(search);
+  const picture = (query.imageId || "image" in search) && pictureName(query);
+  const words = [...query.texts.map((text) => `“${text}”`), ...query.unwantedTexts.map((text) => `not “${text}”`)];
+  return [picture, ...words].filter(Boolean).join(", ");
+}
+
 /** Colours go to the wanted boxes, or else one to the whole picture, and then to the texts. */
 export const firstTextColour = (query) => wantedBoxes(query).length || Number(hasPicture(query));
 

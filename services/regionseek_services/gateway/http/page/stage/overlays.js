@@ -4,7 +4,7 @@ import { svg } from "../dom.js";
 import { partClass } from "./boxes.js";
 
 const DASH_PIXELS = 9;
-const rectangle = ({ left, top, right, bottom }) => `M${left} ${top}H${right}V${bottom}H${left}Z`;
+export const rectangle = ({ left, top, right, bottom }) => `M${left} ${top}H${right}V${bottom}H${left}Z`;
 
 /** A verified match is drawn as its box, and any other as its region. `outlines` are by region. */
 export const pathOf = (match, outlines) => (match.verified ? rectangle(match.box) : outlines[match.region].main);

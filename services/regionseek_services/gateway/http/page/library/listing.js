@@ -1,0 +1,29 @@
+// Listing the images that an address asks for.
+
+import { narrowed } from "../filters/conditions.js";
+
+const LARGEST_PAGE = 1000;
+
+/** The server compares letter for letter, so a name is also sought in capitals, in lower case and capitalised. */
+export function filterOf({ where, name }) {
+  if (!name) return where;
+  const lower = name.toLowerCase();
+  const forms = new Set([name, lower, name.toUpperCase(), lower.replace(/(?<!\p{L})\p{L}/gu, (c) => c.toUpperCase())]);
+  return narrowed(where, { $or: [...forms].map((form) => ({ $id: { $contains: form } })) });
+}
+
+/** The first `size` images, or as many as there are, going on from an `earlier` listing. */
+export async function list({ api, fields }, address, size, earlier = { images: [] }) {
+  const where = filterOf(address);
+  const [{ count }, known] = await Promise.all([
+    api.get("/images/count", { where }),
+    fields.list().catch(() => []), // the images can be browsed while the index is down
+  ]);
+  let { images, pageToken } = earlier;
+  do {
+    const limit = Math.min(LARGEST_PAGE, size - images.length);
+    const page = await api.get("/images", { where, orderBy: address.order, pageToken, limit });
+    [images, pageToken] = [[...images, ...page.images], page.nextPageToken];
+  } while (pageToken && images.length < size);
+  return { images, pageToken, size, count: Number(count), fields: known };
+}
