@@ -12,6 +12,7 @@ from regionseek_core import v1
 from regionseek_core.errors import Error, InvalidArgument
 from regionseek_core.file_identity import FolderOrigin, Stamp, digest_of_file
 from regionseek_core.imaging import sidecars
+from regionseek_core.imaging.fields import permitted
 
 _BATCH = 256
 
@@ -37,7 +38,7 @@ class FolderSync:
         again: bool | None,
     ) -> None:
         self._stub, self._in_place, self._again = stub, in_place, again
-        self._root, self._prefix = Path(origin.root), origin.prefix
+        self._root, self._prefix, self._gps = Path(origin.root), origin.prefix, collection.gps
         self._place = {"collection": collection.name, "collection_id": collection.id, "origin": str(origin)}
         self._metadata = arguments.message(v1.NewImage, metadata=metadata).metadata
         self._found = scan(self._root, exclude)
@@ -167,7 +168,7 @@ class FolderSync:
         """The file without its bytes, or nothing if it cannot be read."""
         image = v1.NewImage(id=self._prefix + name, fingerprint=self._found.pictures[name], metadata=self._metadata)
         for path in self._found.sidecars.get(name, ()):
-            if said := sidecars.read([path]):
+            if said := permitted(sidecars.read([path]), self._gps):
                 (image.sidecars.overrides if path.suffix.lower() == ".xmp" else image.sidecars.defaults).update(said)
         if self._in_place:
             image.path = f"{self._root}/{name}"

@@ -92,6 +92,16 @@ def test_a_folder_is_added_to_the_collection_that_it_feeds(run, folder, name):
     assert run("add", folder, "--json", named=False)["moved"] == 1
 
 
+def test_metadata_is_updated_in_bulk_counted_and_sorted(run):
+    ids = [image["id"] for image in run("list", "--json")]
+    assert run("update", "--where", '{"$id": {"$exists": true}}', "--add", '{"tags": "a"}') == "4 updated\n"
+    assert run("facets", "tags", "--json") == [{"value": "a", "count": len(ids)}]
+    assert {"name": "tags", "types": ["text"]} in run("fields", "--json")
+    assert [image["id"] for image in run("list", "--order-by", "tags", "--descending", "--json")] == ids[::-1]
+    assert all(field["regions"] for field in run("show", ids[0], "--vectors", "--json")["vectors"].values())
+    assert run("sessions", "--json") == []
+
+
 def test_metadata_is_imported_from_a_csv(run, tmp_path):
     (tmp_path / "table.csv").write_text("file;year\nA.PNG;2024\ntypo.png;1\n")
     assert run("import", tmp_path / "table.csv") == "1 updated, 1 unknown\n"

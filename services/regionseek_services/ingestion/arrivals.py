@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from regionseek_core import limits, metadata, v1
 from regionseek_core.catalog.images import DELETED, ImageRow
 from regionseek_core.errors import AlreadyExists, Error, InvalidArgument
+from regionseek_core.imaging.fields import FIELDS
 from regionseek_core.imaging.formats import MAX_IMAGE_BYTES
 from regionseek_services.ingestion.writer import Writer
-
-_SIDECAR_FIELDS = {"taken", "keywords"}
 
 
 @dataclass
@@ -34,8 +33,8 @@ class Arrival:
         self.metadata = metadata.to_bytes(values)
         writer.check_metadata(values, {})
         for said in map(metadata.from_struct, (image.sidecars.overrides, image.sidecars.defaults)):
-            if said.keys() - _SIDECAR_FIELDS:
-                raise InvalidArgument("Sidecars give only the fields taken and keywords. Send others as metadata.")
+            if said.keys() - set(FIELDS):
+                raise InvalidArgument(f"Sidecars give only the fields {', '.join(FIELDS)}. Send others as metadata.")
             metadata.to_bytes(said)
         self.sidecars = image.sidecars.SerializeToString(deterministic=True)
 

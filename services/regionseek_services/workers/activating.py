@@ -5,6 +5,7 @@ from regionseek_core.catalog import absences, image_metadata
 from regionseek_core.catalog.absences import OVERWRITTEN, TAKEN_DOWN, VANISHED, Absence
 from regionseek_core.catalog.images import READY, ImageRow
 from regionseek_core.catalog.writes import Columns, Edit
+from regionseek_core.imaging.fields import permitted
 from regionseek_core.metadata import Metadata
 from regionseek_core.storage.blobs import new_token
 from regionseek_services.runtime import originals
@@ -34,7 +35,7 @@ def activate(edit: Edit, row: ImageRow, done: Processed) -> None:
                         earlier.content["metadata"], earlier.content["extracted"]
                     )
         values |= {"picture": picture, "digest": done.digest, "next_digest": done.digest, "pixels": done.pixels}
-        values |= image_metadata.combined(own, done.tags, row.sidecars)
+        values |= image_metadata.combined(own, permitted(done.tags, edit.collection.gps), row.sidecars)
     edit.activate(row.id, row, done.embedded.features if done.embedded else None, **values)
 
 

@@ -14,14 +14,19 @@ WIDTH = 256
 BITS = 258
 COMPRESSION = 259
 PHOTOMETRIC = 262
+DESCRIPTION = 270
+MAKE = 271
+MODEL = 272
 STRIP_OFFSETS = 273
 ORIENTATION = 274
 TILE_OFFSETS = 324
 SUB_DIRECTORIES = 330
 XMP = 700
+COPYRIGHT = 33432
 IPTC = 33723
 EXIF_DIRECTORY = 34665
 ICC_PROFILE = 34675
+GPS_DIRECTORY = 34853
 DATE_TIME_ORIGINAL = 36867
 DATE_TIME_DIGITIZED = 36868
 WINDOWS_KEYWORDS = 40094
@@ -36,6 +41,7 @@ _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 
 _BYTE_TYPES = (1, 2, 7)
 _LAYOUT_TAGS = (256, 257, 258, 259, 262, 277, 278, 322, 323)  # size, depth, coding, and the size of a strip or tile
 _INTEGER_CODES = {1: "B", 3: "H", 4: "I", 8: "h", 9: "i", 13: "I", 16: "Q", 18: "Q"}
+_FRACTION_CODES = {5: "II", 10: "ii"}
 _THUMBNAIL_OR_MASK = 0b101  # bits of NewSubfileType
 
 
@@ -77,6 +83,14 @@ class Directory:
 
     def integer(self, tag: int, default: int = 0) -> int:
         return next(iter(self.integers(tag, 1)), default)
+
+    def fractions(self, tag: int, most: int) -> list[float]:
+        """Cameras write an unknown one as 0/0, which is read as 0."""
+        entry = self._entry(tag)
+        if entry is None or not (code := _FRACTION_CODES.get(self._integer("H", entry + 2))):
+            return []
+        pairs = struct.iter_unpack(self._order + code, self.value(tag, most * struct.calcsize(code)))
+        return [numerator / denominator if denominator else 0.0 for numerator, denominator in pairs]
 
     def children(self, tag: int, most: int = 1) -> list["Directory"]:
         return [Directory(self._block, offset) for offset in self.integers(tag, most)]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from regionseek_core.imaging.fields import Metadata, to_metadata
+from regionseek_core.imaging.fields import Metadata, Said
 from regionseek_core.imaging.xmp import MAX_XMP_BYTES, read_xmp
 
 _MAX_JSON_BYTES = 1024 * 1024
@@ -43,7 +43,7 @@ class Finder:
 
 
 def read(paths: Sequence[Path]) -> Metadata:
-    """`taken` and `keywords` from one picture's sidecars. One that is unreadable or broken counts as absent."""
+    """The fields from one picture's sidecars. One that is unreadable or broken counts as absent."""
     return merged({}, paths)
 
 
@@ -57,8 +57,7 @@ def merged(embedded: Metadata, paths: Sequence[Path]) -> Metadata:
     for path in paths:
         with suppress(OSError):
             if path.suffix.lower() == ".xmp":
-                xmp = read_xmp(_head(path, MAX_XMP_BYTES))
-                metadata = metadata | to_metadata(xmp.dates, xmp.keywords)
+                metadata = metadata | read_xmp(_head(path, MAX_XMP_BYTES)).said.metadata()
             else:
                 metadata = _read_takeout(_head(path, _MAX_JSON_BYTES)) | metadata
     return metadata
@@ -90,7 +89,13 @@ def _read_takeout(data: bytes) -> Metadata:
         return {}
     tags, people = (value if isinstance(value := record.get(name), list) else [] for name in ("tags", "people"))
     words = tags + [person.get("name") for person in people if isinstance(person, dict)]
-    return to_metadata([taken.isoformat()] if seconds else [], (word for word in words if isinstance(word, str)))
+    said = Said([taken.isoformat()] if seconds else [], [word for word in words if isinstance(word, str)])
+    if isinstance(description := record.get("description"), str):
+        said.captions.append(description)
+    for name in ("geoData", "geoDataExif"):
+        with suppress(LookupError, TypeError, ValueError, OverflowError):
+            said.places.append((float(record[name]["latitude"]), float(record[name]["longitude"])))
+    return said.metadata()
 
 
 def _head(path: Path, size: int) -> bytes:

@@ -19,7 +19,7 @@ def with_iptc(jpeg, *keywords):
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIC"])
-def test_the_date_is_read_and_the_location_is_not(kind):
+def test_the_date_is_read_and_half_a_location_is_not(kind):
     tags = exif({**TAKEN, IFD.GPSInfo: {GPS.GPSLatitudeRef: "N"}})
     assert decode(saved(quarters(), kind, exif=tags)).metadata == {"taken": "2024-02-29T13:05:09"}
 

@@ -18,7 +18,7 @@ from regionseek_core.imaging.readers.source import Loaded, Source
 from regionseek_core.imaging.tags import Tags
 
 _JPEG_START = re.compile(rb"\xff\xd8\xff[\xc0\xc4\xdb\xdd\xe0-\xef\xfe]")
-_CR3_BLOCK = {name: re.compile(name + rb"(?=II\*\0|MM\0\*)") for name in (b"CMT1", b"CMT2")}
+_CR3_BLOCK = {name: re.compile(name + rb"(?=II\*\0|MM\0\*)") for name in (b"CMT1", b"CMT2", b"CMT4")}
 _SENSOR_DATA = (32803, 34892)  # the photometric interpretations of a mosaic and of linear raw data
 _PICTURE_DATA = (2, 6)  # RGB and YCbCr
 _JPEG_COMPRESSIONS = (6, 7)
@@ -81,13 +81,13 @@ def _uncompressed_previews(data: bytes) -> Iterator[Source]:
 
 
 def _camera_tags(data: bytes, of_preview: Tags) -> Tags:
-    """The tags are in the file's own TIFF structure, in two boxes of a Canon CR3, or else in the preview."""
-    main, exif = (_cr3_block(data, name) or data for name in _CR3_BLOCK)
-    first = Directory(main)
+    """The tags are in the file's own TIFF structure, in boxes of a Canon CR3, or else in the preview."""
+    main, exif, gps = (_cr3_block(data, name) for name in _CR3_BLOCK)
+    first = Directory(main or data)
     if directories.ORIENTATION not in first and directories.EXIF_DIRECTORY not in first:
         return of_preview
     xmp, iptc = first.value(directories.XMP) or of_preview.xmp, first.value(directories.IPTC) or of_preview.iptc
-    return Tags(exif, xmp, iptc, first.integer(directories.ORIENTATION))
+    return Tags(exif or data, xmp, iptc, first.integer(directories.ORIENTATION), main, gps)
 
 
 def _cr3_block(data: bytes, name: bytes) -> bytes:
