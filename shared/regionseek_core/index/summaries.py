@@ -38,11 +38,11 @@ def count_values(attributes: Attributes, chosen: Mask, field: str, limit: int | 
         found, counts = _counts(values, chosen, kind)
         distinct += len(found)
         if limit and len(found) > limit:
-            kept = counts >= np.partition(counts, -limit)[-limit]
-            found, counts = found[kept], counts[kept]
-        shown = values.texts.values[found] if kind.is_text else found.astype(bool) if kind is Kind.FLAG else found + 0.0
-        best = np.lexsort((np.argsort(np.argsort(shown)), -counts))[:limit]
-        facets += map(Facet, shown[best].tolist(), counts[best].tolist())
+            least = int(np.partition(counts, -limit)[-limit])
+            tied = heapq.nsmallest(limit, _decoded(values, kind, found[counts == least]))  # there may be millions
+            facets += (Facet(value, least) for value in tied)
+            found, counts = found[counts > least], counts[counts > least]
+        facets += map(Facet, _decoded(values, kind, found), counts.tolist())
     return commonest(facets, limit or len(facets)), distinct
 
 
@@ -60,6 +60,12 @@ def _counts(values: Values, chosen: Mask, kind: Kind) -> tuple[NDArray[Any], NDA
     counts = np.bincount(numbers)
     codes = np.flatnonzero(counts)
     return codes, counts[codes]
+
+
+def _decoded(values: Values, kind: Kind, numbers: NDArray[Any]) -> list[Any]:
+    if kind.is_text:
+        return values.texts.values[numbers].tolist()
+    return (numbers.astype(bool) if kind is Kind.FLAG else numbers + 0.0).tolist()  # the sum turns -0.0 into 0.0
 
 
 def _occurs(values: Values, chosen: Mask) -> bool:

@@ -5,6 +5,7 @@ import struct
 
 import pytest
 from PIL.ExifTags import GPS, IFD, Base
+from PIL.TiffImagePlugin import IFDRational
 
 from regionseek_core.imaging import sidecars
 from regionseek_core.imaging.decode import decode
@@ -13,9 +14,9 @@ from tests.core.imaging.files import box, exif, quarters, saved, with_segment, x
 
 SANTIAGO = {
     GPS.GPSLatitudeRef: "S",
-    GPS.GPSLatitude: (33.0, 27.0, 36.0),
+    GPS.GPSLatitude: tuple(map(IFDRational, (33, 27, 36))),
     GPS.GPSLongitudeRef: "W",
-    GPS.GPSLongitude: (70.0, 39.0, 0.0),
+    GPS.GPSLongitude: tuple(map(IFDRational, (70, 39, 0))),
 }
 POSITION = {"latitude": -33.46, "longitude": -70.65}
 SPACES = 'xmlns:exif="http://ns.adobe.com/exif/1.0/" xmlns:tiff="http://ns.adobe.com/tiff/1.0/" '
