@@ -37,6 +37,8 @@ def values(field):
 def messages(descriptor):
     if descriptor is v1.Struct.DESCRIPTOR:
         return st.dictionaries(TEXT, VALUES | st.lists(VALUES, max_size=2), max_size=2).map(metadata.to_struct)
+    if descriptor.full_name == "google.protobuf.Value":
+        return VALUES.map(lambda value: metadata.to_struct({"a": value}).fields["a"])
     fields = {f.name: st.lists(values(f), max_size=2) if f.is_repeated else values(f) for f in descriptor.fields}
     return st.fixed_dictionaries({}, optional=fields).map(lambda given: GetMessageClass(descriptor)(**given))
 

@@ -132,6 +132,6 @@ def _is_picture(descriptor: Descriptor) -> bool:
 
 @cache
 def _fields_with_pictures(descriptor: Descriptor) -> list[FieldDescriptor]:
-    if descriptor is v1.Struct.DESCRIPTOR:  # which contains itself
+    if descriptor.file is v1.Struct.DESCRIPTOR.file:  # Struct and Value contain each other
         return []
     return [field for field in descriptor.fields if field.message_type and _holds_pictures(field.message_type)]
