@@ -92,6 +92,11 @@ def curves(queries: Sequence[Query], answers: Sequence[Answer]) -> list[np.ndarr
     return [reliability(*first_hits(queries, answers).T[:2]), reliability(*np.array(hits).T)]
 
 
+def calibration_errors(both: list[np.ndarray]) -> list[float]:
+    """For each curve, the mean gap between a bin's confidence and its share of right hits."""
+    return [round(float(np.average(abs(each[:, 0] - each[:, 1]), weights=each[:, 2])), 3) for each in both]
+
+
 def plot(by_size: dict[str, list[np.ndarray]], path: Path) -> None:
     figure = Figure(figsize=(9, 4.4), layout="constrained")
     for number, (axes, title) in enumerate(zip(figure.subplots(1, 2), ("First hits", "First ten hits"), strict=True)):
@@ -120,8 +125,7 @@ def main() -> None:
         line = {"system": system, "images": images} | figures(queries, answers)
         if system == options.profile:
             by_size[f"{images:,} images"] = both = curves(queries, answers)
-            errors = (np.average(abs(stated - right), weights=n) for stated, right, n in (each.T for each in both))
-            line["calibration_errors"] = [round(float(error), 3) for error in errors]
+            line["calibration_errors"] = calibration_errors(both)
         print(json.dumps(line), flush=True)
 
     def among_few(query: Query) -> list[str]:

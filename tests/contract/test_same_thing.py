@@ -114,7 +114,7 @@ def test_confidence_stays_when_unrelated_images_and_a_codebook_arrive(embedded, 
 
 
 def test_more_copies_than_one_round_verifies_are_all_found_in_one_order(embedded, name, monkeypatch):
-    monkeypatch.setattr(retrieving, "_LOOKALIKES", 4)
+    monkeypatch.setattr(retrieving, "_LOOKALIKES", (4, 4))
     monkeypatch.setattr(retrieving, "_VOTED", 1)
     library = embedded.create_collection(name, "hybrid")
     library.add_many({"image": jpeg(photo("coffee").reduce(2), quality)} for quality in range(50, 68))

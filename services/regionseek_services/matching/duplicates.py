@@ -133,7 +133,7 @@ class _Sweep:
             self._unequal.add(pair)
             return False
         self.groups.join(
-            v1.Duplicate(id=r.id, width=r.width, height=r.height, revision=r.active_revision) for r in rows
+            v1.Duplicate(id=row.id, width=row.width, height=row.height, revision=row.active_revision) for row in rows
         )
         return True
 

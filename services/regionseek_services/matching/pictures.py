@@ -20,7 +20,7 @@ from regionseek_core.verification.copies import same_content
 from regionseek_core.verification.evidence import Evidence, Thing
 from regionseek_core.verification.identity import Verdict
 from regionseek_core.verification.marks import is_document, may_be_document
-from regionseek_services.matching.parsing import ParsedSearch
+from regionseek_services.matching.embedding import EmbeddedSearch
 
 _MOST_IN_A_ROW = 6  # once so many documents in a row have one outcome, a search assumes it of the rest
 
@@ -31,15 +31,15 @@ def stored_picture(blobs: Blobs, revision: str, rendition: str = PREVIEW) -> Ima
 
 
 class Pictures:
-    def __init__(self, catalog: Database, blobs: Blobs, search: ParsedSearch, keys: Sequence[int]) -> None:
-        self._catalog, self._blobs, self._search, self._keys = catalog, blobs, search, keys
+    def __init__(self, catalog: Database, blobs: Blobs, search: EmbeddedSearch, keys: Sequence[int]) -> None:
+        self._catalog, self._blobs, self._search, self._keys = catalog, blobs, search.parsed, keys
+        self._upload = search.preview or search.parsed.request.image
 
     @cached_property
     def of_query(self) -> Image.Image | None:
-        request, example = self._search.request, self._search.example
-        if example:
+        if example := self._search.example:
             return self._preview(example.revision)
-        return decode(request.image).image if request.image else None
+        return decode(self._upload).image if self._upload else None
 
     def box(self, thing: Thing) -> Floats | None:
         return None if thing.box is None else wire.box_array(self._search.request.boxes)[thing.box]

@@ -19,8 +19,6 @@ from regionseek_services.matching.pictures import Pictures
 from regionseek_services.matching.planning import PlannedSearch
 from regionseek_services.matching.retrieving import Fused, things_of
 
-_PLAUSIBLE = 0.1  # with keypoints, the confidence that puts a candidate ahead of its kind
-_NEAREST = 3  # candidates that go ahead whatever their confidence
 _CROWDED = 0.5  # the share of candidates that are sure, from which more of them may lie beyond
 
 
@@ -36,7 +34,7 @@ def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused,
     by_plan, (proposed, embeddings) = fused.by_plan, _with_embeddings(catalog, search, fused.proposed)
     if not proposed.size:
         return Verified(by_plan, earlier)
-    things, pictures = things_of(search), Pictures(catalog, blobs, search.parsed, proposed.keys.tolist())
+    things, pictures = things_of(search), Pictures(catalog, blobs, search.embedded, proposed.keys.tolist())
     if search.parsed.request.copies and things[0].keypoints is None and (picture := pictures.of_query):
         things = [thing._replace(keypoints=extract(picture, pictures.box(thing))) for thing in things]
         candidates = Candidates(embeddings, [extract(pictures.of_candidate(n)) for n in range(proposed.size)])
@@ -49,8 +47,7 @@ def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused,
     crowded = bool((verdict.confidences >= SURE).mean() >= _CROWDED)
     if not _may_reorder(search):
         return Verified(by_plan, NOTHING, examined)
-    least = _PLAUSIBLE if evidence[0].matches else SURE
-    order, confidences = promoted(verdict, proposed.keys, least, _NEAREST if len(things) == 1 else 0)
+    order, confidences = promoted(evidence, verdict, proposed.keys)
     ahead = examined.take(order)._replace(confidences=np.minimum(confidences, earlier.confidences.min(initial=1)))
     if earlier.size:
         ahead = Ranking.joined([earlier, ahead.take(np.flatnonzero(~np.isin(ahead.keys, earlier.keys)))])

@@ -31,6 +31,7 @@ BULK = "rows/regions"
 _SCORINGS = SCORINGS | LOOKALIKE_SCORINGS
 _OFF_SHORTLIST = 1_000.0  # more than any method's scores span
 _WIDENING = 4
+_LEAST_VOTES = 5.0  # about what two close neighbours give
 _PIECE = 1 << 20  # rows
 _FIRST_BATCH, _FIRST_BATCH_PER_HIT = 40, 2
 _SETTLED = 0.03  # the share of the page that a last batch may still change
@@ -142,6 +143,7 @@ class Shard:
             allowed &= selection.bits.values
         np.bitwise_and.at(allowed, skipped >> 3, ~(1 << (skipped & 7)).astype(np.uint8))
         rows, votes = self._keypoints.search(keypoints_of(within(plan.arrays, KEYPOINTS)), len(allowed) * 8, allowed)
+        rows, votes = rows[votes >= _LEAST_VOTES], votes[votes >= _LEAST_VOTES]
         top = best(votes, self.rows.keys[rows], limit)
         return rows[top], votes[top].astype(np.float64)
 

@@ -12,14 +12,14 @@ from regionseek_core.keypoints.matching import Match, match
 from regionseek_core.keypoints.stored import KEYPOINTS, keypoints_of
 from regionseek_core.verification.everyday import everyday
 from regionseek_core.verification.hues import hue_histograms
-from regionseek_core.verification.likeness import Likeness, best_cosines, by_regions, by_windows, centred, stacked
+from regionseek_core.verification.likeness import Likeness, best_cosines, by_regions, by_windows, probes_of, stacked
 from regionseek_core.verification.windows import WINDOWS
 
 _SIGLIP = "siglip2"  # the field that `everyday` describes
 # Against the likeness's 1:
 _SHAPE = 0.1  # the first field's cosine for the main region, where SigLIP 2 gives the likeness
-_HUES = 0.08
-_ALIGNED_COLOUR = 0.1
+_HUES = 0.12
+_ALIGNED_COLOUR = 0.12
 
 
 class Thing(NamedTuple):
@@ -38,6 +38,23 @@ class Thing(NamedTuple):
         """The main one is first."""
         regions = self.embedding.fields[field][REGIONS]
         return (regions if self.box is None else regions[self.box : self.box + 1]).astype(np.float32)
+
+    def views(self) -> tuple[Floats, Floats | None]:
+        """SigLIP 2's windows and main region. As a first field it pools regions in a way that windows cannot meet."""
+        known, windows = everyday(), self.embedding.fields[_SIGLIP][WINDOWS]
+        windows = known.particular(
+            (windows if self.box is None else windows[self.box]).astype(np.float32), known.window
+        )
+        if next(iter(self.embedding.fields)) == _SIGLIP:
+            return windows, None
+        return windows, known.particular(self.regions(_SIGLIP)[0], known.region)
+
+    def commonness(self) -> float | None:
+        return everyday().commonness(probes_of(*self.views())) if _has_windows(self.embedding) else None
+
+
+def _has_windows(embedding: Embedding) -> bool:
+    return WINDOWS in embedding.fields.get(_SIGLIP, ())
 
 
 class Evidence(NamedTuple):
@@ -66,13 +83,11 @@ class Candidates:
 
     def _likeness(self, thing: Thing) -> tuple[Likeness, Floats]:
         nothing = np.zeros(len(self._embeddings), np.float32)
-        if not all(WINDOWS in each.fields.get(_SIGLIP, ()) for each in (thing.embedding, *self._embeddings)):
+        if not all(map(_has_windows, (thing.embedding, *self._embeddings))):
             return self._by_first_field(thing), nothing
-        windows = thing.embedding.fields[_SIGLIP][WINDOWS]
-        windows = centred((windows if thing.box is None else windows[thing.box]).astype(np.float32), everyday().window)
-        if self._first == _SIGLIP:  # its regions are then pooled in another way, and cannot be compared with windows
+        windows, subject = thing.views()
+        if subject is None:
             return by_windows(windows, self._windows, None, None), nothing
-        subject = centred(thing.regions(_SIGLIP)[0], everyday().region)
         shapes = best_cosines(thing.regions(self._first)[0], self._first_regions)
         return by_windows(windows, self._windows, subject, self._pooled_regions), _SHAPE * shapes
 
@@ -86,7 +101,7 @@ class Candidates:
 
     def _neutral(self, vectors: Floats) -> Floats:
         """The first field's vectors, such that unrelated ones have a cosine near zero."""
-        return centred(vectors, everyday().whole) if self._first == _SIGLIP else vectors
+        return everyday().particular(vectors, everyday().whole) if self._first == _SIGLIP else vectors
 
     def _stack(self, field: str, name: str) -> Floats:
         return stacked([each.fields[field][name] for each in self._embeddings])
@@ -97,11 +112,11 @@ class Candidates:
 
     @cached_property
     def _pooled_regions(self) -> Floats:
-        return centred(self._stack(_SIGLIP, REGIONS), everyday().region)
+        return everyday().particular(self._stack(_SIGLIP, REGIONS), everyday().region)
 
     @cached_property
     def _windows(self) -> Floats:
-        return centred(self._stack(_SIGLIP, WINDOWS), everyday().window)
+        return everyday().particular(self._stack(_SIGLIP, WINDOWS), everyday().window)
 
     @cached_property
     def _hues(self) -> Floats:

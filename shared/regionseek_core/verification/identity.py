@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regionseek_core.features import Floats, Ints
+from regionseek_core.verification.everyday import by_rarity
 from regionseek_core.verification.evidence import Evidence
 from regionseek_core.verification.likeness import Likeness
 
 # The order.
 _HUBNESS, _HUB_NEIGHBOURS = 0.25, 3
-_INLIERS = 0.02  # per unit of the logarithm
+_INLIERS = 0.03  # per unit of the logarithm
 _SMOOTHING, _SMOOTHED_NEIGHBOURS = 2.0, 5
-_KIN = (0.83, 0.93)  # the cosines between which two candidates come to count as showing one thing
+_KIN = (0.78, 0.88)  # the cosines between which two candidates come to count as showing one thing
 
 # Geometry.
 _CHANCE_WEIGHT, _SHARPNESS = 3.5, 6.0  # a match's weight that chance reaches about once in 10,000 pairs
@@ -36,13 +37,13 @@ class _LookModel(NamedTuple):
     margin: float  # per unit by which the likeness exceeds the background's
     lag: float  # per unit by which the candidate trails the best
     commonness: float
-    background: int  # the rank whose likeness stands for the query's mere kind
 
 
-_WITH_GEOMETRY = _LookModel(-7.2, 10.5, 7.3, 5.0, -11.2, 30)
-_BY_WINDOWS = _LookModel(-6.7, 8.5, 6.8, 12.0, -5.1, 20)
-_BY_REGIONS = _LookModel(-4.7, 5.0, 5.2, 4.5, 0.0, 10)
+_WITH_GEOMETRY = _LookModel(-7.2, 10.5, 7.3, 5.0, -11.2)
+_BY_WINDOWS = _LookModel(-6.7, 8.5, 6.8, 12.0, -5.1)
+_BY_REGIONS = _LookModel(-4.7, 5.0, 5.2, 4.5, 0.0)
 _USUAL_COMMONNESS = 0.3
+_BACKGROUND = (30, 10)  # the rank whose likeness stands for the mere kind of a rare subject, and of a common one
 
 
 class Verdict(NamedTuple):
@@ -99,7 +100,7 @@ def _by_look(likeness: Likeness, merits: NDArray[Any], located: NDArray[np.bool_
     model = _BY_REGIONS if not known else _BY_WINDOWS if located is None else _WITH_GEOMETRY
     commonness = _USUAL_COMMONNESS if likeness.commonness is None else likeness.commonness
     # Everyday photos set the least background, so unrelated images change nothing, and a small collection has one.
-    behind = np.argsort(-likeness.scores)[model.background - 1 :]
+    behind = np.argsort(-likeness.scores)[by_rarity(likeness.commonness, *_BACKGROUND) - 1 :]
     crowding = max(likeness.scores[behind[0]] - commonness, 0) if len(behind) else 0.0
     if located is not None and len(behind):  # a crowd that geometry confirms is the thing itself, and no background
         crowding *= max(1 - 2 * located[behind].mean(), 0)

@@ -29,24 +29,17 @@ def stacked(arrays: Sequence[NDArray[Any]]) -> Floats:
     return np.reshape(cv2.add(stack.reshape(-1, stack.shape[2]), 0.0, dtype=cv2.CV_32F), stack.shape)
 
 
-def centred(vectors: Floats, mean: Floats) -> Floats:
-    """Bring each to unit length, take away the mean, and do so again. It works in place."""
-    vectors /= _lengths(vectors)
-    vectors -= mean
-    vectors /= _lengths(vectors)
-    return vectors
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.vecdot(vectors, vectors) + np.float32(1e-12))[..., None]
+def probes_of(windows: Floats, subject: Floats | None) -> Floats:
+    """What stands for a query's thing: its whole, its middle and its main region."""
+    return windows[[WHOLE, MIDDLE]] if subject is None else np.vstack([windows[[WHOLE, MIDDLE]], subject])
 
 
 def by_windows(windows: Floats, others: Floats, subject: Floats | None, regions: Floats | None) -> Likeness:
-    """Part against whole. All are centred: the query's windows and main region, and each candidate's of both kinds.
+    """Part against whole. All are `particular`: the query's windows and main region, and each candidate's of both kinds.
 
-    The query's whole, middle and main region each take their best view of a candidate, and so does each other window.
+    Each probe takes its best view of a candidate, and each of the query's smaller windows its best window.
     """
-    probes = windows[[WHOLE, MIDDLE]] if subject is None else np.vstack([windows[[WHOLE, MIDDLE]], subject])
+    probes = probes_of(windows, subject)
     views = [others] if regions is None else [others, regions]
     cosines = [_products(each, probes) for each in views]  # (candidates, views, probes)
     weights = [np.exp(each.mean(axis=2) / _WINDOW_FOCUS) for each in cosines]
@@ -54,7 +47,7 @@ def by_windows(windows: Floats, others: Floats, subject: Floats | None, regions:
     gist = unit(probes.sum(axis=0))
     best_views = np.concatenate(cosines, axis=1).max(axis=1).mean(axis=1)
     best_windows = _products(others, windows[WHOLE + 1 :]).max(axis=1).mean(axis=1)
-    return Likeness((best_views + best_windows + focus @ gist) / 3, focus @ focus.T, everyday().commonness(gist))
+    return Likeness((best_views + best_windows + focus @ gist) / 3, focus @ focus.T, everyday().commonness(probes))
 
 
 def by_regions(regions: Floats, areas: Floats, others: Floats, wholes: Floats | None) -> Likeness:
