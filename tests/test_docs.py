@@ -1,37 +1,96 @@
 """The manual says what the program does."""
 
+import gc
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from regionseek.cli.main import parser
+import regionseek
+from regionseek.cli.main import main, parser
+from regionseek.cli.options import DEFAULT_STORE
 from regionseek_services.settings import Settings
+from tests.photos import CAT, CROPPED_CAT, OTHERS, SMALL_CAT
 from tests.pictures import picture
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS_A_SERVER = {"serve", "run", "migrate", "--server", "--cluster", "--follow"}
+RUN_ELSEWHERE = {"http.md": "http/test_guide.py", "profiles.md": "test_own_profile.py"}
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_python_example_runs(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("pictures").mkdir()
-    for number, name in enumerate(["query.jpg", *(f"pictures/{n}.jpg" for n in range(6))]):
-        Path(name).write_bytes(picture(number, kind="JPEG"))
-    exec(blocks(ROOT / page, "python")[0], {})
-    assert "Hit(id=" in capsys.readouterr().out
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    """A home with every file that the manual names, and a store in which `photos` holds the pictures."""
+    home = tmp_path_factory.mktemp("home")
+    pictures = {"a.jpg": CAT, "b.jpg": CROPPED_CAT, "c.jpg": SMALL_CAT, "cat.jpg": CAT, "d.jpg": OTHERS["rocket"]}
+    pictures |= {"dog.jpg": OTHERS["coffee"], "trip/dog.jpg": OTHERS["astronaut"]}
+    files = {f"pictures/{name}": content for name, content in pictures.items()}
+    files |= {"query.jpg": CROPPED_CAT, "crop.jpg": CROPPED_CAT, "logo.png": picture()}
+    labelled = {f"{colour}/{n}.png": picture(n, colour) for colour in ("red", "blue") for n in range(3)}
+    files |= {f"{folder}/{name}": content for name, content in labelled.items() for folder in ("labelled", "photos")}
+    files["labels.csv"] = "\n".join(["file,label", *(f"{name},{name.split('/')[0]}" for name in labelled)]).encode()
+    for name, content in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(content)
+    with regionseek.open(home / DEFAULT_STORE) as store:
+        photos = store.create_collection("photos")
+        metadata = {"album": "x", "year": 2024, "brand": "acme"}
+        photos.add_many({"image": content, "id": name, "metadata": metadata} for name, content in pictures.items())
+        photos.wait()
+    return home
+
+
+@pytest.fixture
+def home(prepared, tmp_path, monkeypatch):
+    shutil.copytree(prepared, tmp_path / "home")
+    monkeypatch.chdir(tmp_path / "home")
+    shutil.copytree(DEFAULT_STORE, "data")
+    thresholds = gc.get_threshold()
+    yield tmp_path / "home"
+    gc.set_threshold(*thresholds)
+
+
+def runnable_commands(page):
+    """Without those that need a running server or cluster, which tests/test_serve.py and tests/cluster run."""
+    commands = (shlex.split(line, comments=True) for block in blocks(page, "sh") for line in commands_in(block))
+    return [words for words in commands if not NEEDS_A_SERVER & set(words)]
+
+
+def commands_in(block):
+    return re.findall(r"^regionseek (.*)", block.replace("\\\n", " "), re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_python_examples_run(page, home):
+    if page.name in RUN_ELSEWHERE:
+        assert (ROOT / "tests" / RUN_ELSEWHERE[page.name]).exists()
+        return
+    shutil.rmtree("data")
+    with regionseek.open(DEFAULT_STORE, fetch_hosts=["127.0.0.1"]) as store:
+        names = {"regionseek": regionseek, "store": store, "photos": store.get_collection("photos")}
+        for block in blocks(page, "python"):
+            exec(block, names)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable_commands(page)], ids=lambda page: page.name)
+def test_the_commands_run(page, home):
+    Path("Pictures").mkdir()
+    shutil.copy("query.jpg", "Pictures/new.jpg")
+    for words in runnable_commands(page):
+        assert main([word.replace("~", str(home)) for word in words]) == 0, words
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_parse_and_links_lead_somewhere(page):
     for block in blocks(page, "sh"):
-        for command in re.findall(r"^regionseek (.*)", block.replace("\\\n", " "), re.MULTILINE):
+        for command in commands_in(block):
             assert parser().parse_args(shlex.split(command, comments=True)).run
     for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
         linked = page.parent / target if target else page
