@@ -31,6 +31,7 @@ class Server(NamedTuple):
     port: int
     url: str
     gateway: Gateway
+    address: str  # for gRPC
 
     def client(self, collection=None, key=None):
         return Client(self.url + (f"/v1/collections/{collection}" if collection else ""), key)
@@ -42,5 +43,5 @@ def serving(folder, **chosen):
     with ExitStack() as closing:
         services = Embedded(folder, settings)
         store = closing.enter_context(Store(services.gateway.guarded, services.close, embedded=True))
-        port = start_listeners(services.gateway, settings, Observer("test", settings), closing).http
-        yield Server(store, port, f"http://127.0.0.1:{port}", services.gateway)
+        ports = start_listeners(services.gateway, settings, Observer("test", settings), closing)
+        yield Server(store, ports.http, f"http://127.0.0.1:{ports.http}", services.gateway, f"127.0.0.1:{ports.grpc}")

@@ -20,7 +20,9 @@ VERSION_CHECK = re.compile(
 def signature(method: MethodDescriptorProto) -> str:
     request, response = (name.rpartition(".")[2] for name in (method.input_type, method.output_type))
     if method.client_streaming:
-        request, response = f"Iterator[{request}]", f"Iterator[{response}]"
+        request = f"Iterator[{request}]"
+    if method.server_streaming:
+        response = f"Iterator[{response}]"
     return f"    def {method.name}(self, request: {request}, /) -> {response}: ..."
 
 

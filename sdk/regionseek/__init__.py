@@ -4,6 +4,7 @@ from regionseek.adding import AddResult, NewImage
 from regionseek.cataloguing import Facets, SessionSummary
 from regionseek.collection import Collection
 from regionseek.duplicates import Duplicate
+from regionseek.events import Event
 from regionseek.folder_comparison import FolderReport
 from regionseek.results import Box, Hit, Hits, Image, Match, Region, Vectors, WaitReport
 from regionseek.saved_searches import SavedSearch
@@ -11,6 +12,7 @@ from regionseek.session import Session
 from regionseek.store import Store, connect, open
 from regionseek_core.errors import (
     AlreadyExists,
+    CursorExpired,
     Error,
     FailedPrecondition,
     InvalidArgument,
@@ -29,8 +31,10 @@ __all__ = [
     "AlreadyExists",
     "Box",
     "Collection",
+    "CursorExpired",
     "Duplicate",
     "Error",
+    "Event",
     "Facets",
     "FailedPrecondition",
     "FolderReport",

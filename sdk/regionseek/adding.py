@@ -22,17 +22,29 @@ _PAUSE_SECONDS = 0.5
 class NewImage:
     """An item for `add_many`."""
 
-    image: ImageData
-    id: str | None = None  # by default, a hash of its bytes
+    image: ImageData | None = None
+    id: str | None = None  # by default, a hash of its bytes or of its URL
     metadata: Mapping[str, Any] | None = None
     version: int | None = None
     replace: bool = True
+    url: str | None = None  # in place of the image, for the server to fetch
 
     def message(self) -> v1.NewImage:
+        fields = {"metadata": self.metadata, "version": self.version, "replace": self.replace}
+        if self.url is not None:
+            if self.image is not None:
+                raise errors.InvalidArgument("Give either an image or a url, not both.")
+            return arguments.message(v1.NewImage, url=self.url, id=self.id, **fields)
+        if self.image is None:
+            raise errors.InvalidArgument("Give an image, as a path or the bytes of a file, or else a url.")
+        if is_url(self.image):
+            raise errors.InvalidArgument("The image is a URL, not a path. For the server to fetch it, give it as url.")
         data = arguments.image_bytes(self.image)
-        image_id = digest_of(data) if self.id is None else self.id
-        fields = {"id": image_id, "metadata": self.metadata, "version": self.version, "replace": self.replace}
-        return arguments.message(v1.NewImage, data=data, **fields)
+        return arguments.message(v1.NewImage, data=data, id=digest_of(data) if self.id is None else self.id, **fields)
+
+
+def is_url(image: object) -> bool:
+    return isinstance(image, str) and image.lower().startswith(("http://", "https://"))
 
 
 @dataclass(frozen=True)
@@ -54,9 +66,9 @@ Item = NewImage | Mapping[str, Any] | ImageData
 def as_message(item: Item, replace: bool) -> v1.NewImage | AddResult:
     """The item ready to send, or its refusal."""
     if isinstance(item, Mapping):
-        if "image" not in item or item.keys() - {"image", "id", "metadata", "version", "replace"}:
+        if not item.keys() & {"image", "url"} or item.keys() - {each.name for each in dataclasses.fields(NewImage)}:
             refusal = errors.InvalidArgument(
-                "An item has the key image, and may have id, metadata, version and replace."
+                "An item has the key image or url, and may have id, metadata, version and replace."
             )
             return AddResult(str(item.get("id", "")), "refused", refusal)
         item = NewImage(**item)

@@ -11,6 +11,7 @@ from regionseek import arguments
 from regionseek.adding import AddResult, Item, NewImage, as_message, send_all
 from regionseek.arguments import ImageData, Where
 from regionseek.cataloguing import Catalogued
+from regionseek.events import EventFeed
 from regionseek.folder_comparison import FolderReport
 from regionseek.folder_sync import FolderSync, origin_of
 from regionseek.results import Image, Listing, WaitReport
@@ -22,7 +23,7 @@ Sources = list[v1.Source]
 _WAIT_SECONDS, _PROGRESS_SECONDS = 5.0, 0.25
 
 
-class Collection(Catalogued):
+class Collection(Catalogued, EventFeed):
     def __init__(self, stub: v1.GatewayService, description: v1.Collection, embedded: bool) -> None:
         super().__init__(stub, description.name)
         self._embedded = embedded
@@ -43,20 +44,22 @@ class Collection(Catalogued):
 
     def add(
         self,
-        image: ImageData,
+        image: ImageData | None = None,
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         version: int | None = None,
         *,
+        url: str | None = None,
         replace: bool = True,
     ) -> AddResult:
         """Store a copy of a picture; it becomes searchable in the background.
 
+        With `url`, a worker fetches it, from a host that the operator has listed in REGIONSEEK_FETCH_HOSTS.
         An existing id is replaced, picture and metadata together, once the new picture is ready. With `replace=False`
         it raises AlreadyExists instead.
         """
         request = self._request(v1.AddImagesRequest)
-        request.images.append(NewImage(image, id, metadata, version, replace).message())
+        request.images.append(NewImage(image, id, metadata, version, replace, url).message())
         result = AddResult.of(self._stub.AddImages(request).results[0])
         if result.error:
             raise result.error

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from regionseek_core import hosts
 from regionseek_core.errors import InvalidArgument
 from regionseek_core.resources import cpu_count
 from regionseek_core.rpc.addresses import is_loopback as is_loopback
@@ -44,6 +45,11 @@ class Settings(BaseSettings):
     session_idle_seconds: float = Field(default=7 * 86_400, gt=0)
     max_sessions: int = Field(default=10_000, ge=1)
     purge_seconds: float = Field(default=86_400, gt=0)
+    event_seconds: float = Field(default=7 * 86_400, gt=0)
+
+    # Calling other hosts
+    fetch_hosts: Names = []
+    fetch_seconds: float = Field(default=30, gt=0)
 
     # Listening
     host: str = "127.0.0.1"
@@ -84,10 +90,17 @@ class Settings(BaseSettings):
     shard_addresses: Names = ["127.0.0.1:7420"]
     shard: int = Field(default=0, ge=0)
 
-    @field_validator("cors_origins", "profiles", "shard_addresses", mode="before")
+    @field_validator("cors_origins", "fetch_hosts", "profiles", "shard_addresses", mode="before")
     @classmethod
     def _between_commas(cls, value: object) -> object:
         return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+    @field_validator("fetch_hosts")
+    @classmethod
+    def _hosts(cls, entries: list[str]) -> list[str]:
+        for entry in entries:
+            hosts.check_entry(entry)
+        return entries
 
     @field_validator("host")
     @classmethod

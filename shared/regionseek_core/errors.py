@@ -44,6 +44,10 @@ class ModelUnavailable(FailedPrecondition):
     """A profile's model is neither on disk nor downloadable."""
 
 
+class CursorExpired(FailedPrecondition):
+    """Events after the cursor are no longer kept."""
+
+
 class Unauthenticated(Error):
     """The API key is missing, unknown or revoked."""
 

@@ -21,6 +21,7 @@ DEFAULT_HITS, MAX_HITS = 20, 1_000
 MAX_OFFSET = 10_000
 MAX_JUDGEMENTS = 2_000
 MAX_ID_PREFIX_BYTES = 128
+MAX_FOLLOWERS = 2_048  # open streams of events, on one gateway
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

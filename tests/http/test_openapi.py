@@ -6,7 +6,7 @@ from schemathesis import checks
 from schemathesis.specs.openapi import checks as conformance
 
 from regionseek_services.gateway.http import openapi
-from regionseek_services.gateway.http.routes import ROUTES
+from regionseek_services.gateway.http.routes import ROUTES, STREAM_EVENTS
 from tests.pictures import fill
 from tests.serving import ADMIN_KEY
 
@@ -33,7 +33,10 @@ def real(guarded):
     return {"collection": fuzzed.name, "sessionId": fuzzed.start_session(image_id="0").id}
 
 
-@pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route.verb}-{route.rpc}")
+ENDING = [route for route in ROUTES if route != STREAM_EVENTS]
+
+
+@pytest.mark.parametrize("route", ENDING, ids=lambda route: f"{route.verb}-{route.rpc}")
 def test_generated_requests_are_answered_as_the_document_says(guarded, real, route):
     operation = SCHEMA[route.path][route.verb]
     modes = [schemathesis.GenerationMode.POSITIVE]

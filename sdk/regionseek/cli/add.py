@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from regionseek import AlreadyExists, Collection, FolderReport, InvalidArgument, NewImage, WaitReport
+from regionseek.adding import is_url
 from regionseek.cli import options as shared
 from regionseek.cli import output
 
@@ -14,13 +15,13 @@ _FAILURES_SHOWN = 20
 
 
 def register(commands: shared.Commands) -> None:
-    parser = shared.store_command(commands, "add", "index a folder, or some files", _run)
+    parser = shared.store_command(commands, "add", "index a folder, or some files or URLs", _run)
     parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a folder is read in place; a file is copied"
+        "paths", nargs="+", metavar="PATH", help="a folder is read in place, a file is copied, and a URL is fetched"
     )
     shared.add_folder_options(parser)
     parser.add_argument("--prefix", default="", help="put before each id")
-    parser.add_argument("--id", help="for a single file (default: its path as given)")
+    parser.add_argument("--id", help="for a single file or URL (default: its path or URL as given)")
     parser.add_argument("--metadata", type=shared.json_object, metavar="JSON", help="for each new image")
     parser.add_argument("--prune", action="store_true", help="remove the images whose files have left the folder")
     parser.add_argument(
@@ -35,10 +36,10 @@ def register(commands: shared.Commands) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    paths = [path.expanduser() for path in options.paths]
+    paths = [Path(path).expanduser() for path in options.paths if not is_url(path)]
     if missing := [path for path in paths if not path.exists()]:
         raise InvalidArgument(f"{missing[0]} does not exist. Check the path, and that its drive is plugged in.")
-    if options.id and (len(paths) > 1 or paths[0].is_dir()):
+    if options.id and (len(options.paths) > 1 or any(map(Path.is_dir, paths))):
         raise InvalidArgument("--id names a single file. For a folder or several files, use --prefix.")
     try:
         with shared.open_store(options, create=True, work=not options.no_wait) as store:
@@ -71,13 +72,22 @@ def _queue(collection: Collection, paths: list[Path], options: argparse.Namespac
             gathered = getattr(total, name)
             (gathered.update if isinstance(entries, dict) else gathered.extend)(entries)
     files = [path for path in paths if not path.is_dir()]
-    items = (NewImage(path, options.prefix + (options.id or path.as_posix()), options.metadata) for path in files)
     replace = bool(options.id) if options.replace is None else options.replace
-    for result in collection.add_many(items, bulk=False, replace=replace):
+    items = [
+        NewImage(path, options.prefix + (options.id or path.as_posix()), options.metadata, replace=replace)
+        for path in files
+    ]
+    items += [
+        NewImage(url=url, id=options.prefix + (options.id or url), metadata=options.metadata, replace=replace)
+        for url in filter(is_url, options.paths)
+    ]
+    for result in collection.add_many(items, bulk=False):
         if result.identical:
             total.unchanged.append(result.id)
             if options.metadata:
                 collection.update_metadata(result.id, options.metadata)
+        elif isinstance(result.error, AlreadyExists) and is_url(result.id.removeprefix(options.prefix)):
+            total.unchanged.append(result.id)  # it was added from this URL before
         elif isinstance(result.error, AlreadyExists):
             total.failed[result.id] = "Another picture has this id. Give --id or --prefix, or --replace to replace it."
         elif result.error:

@@ -23,6 +23,7 @@ _COMMANDS = (
     "collections",
     "keys",
     "sources",
+    "events",
     "cluster",
     "backups",
 )

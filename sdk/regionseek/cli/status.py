@@ -4,6 +4,7 @@ import argparse
 
 from regionseek.cli import options as shared
 from regionseek.cli import output
+from regionseek.cli.events import health, webhook_json
 from regionseek_core import v1
 
 
@@ -32,6 +33,7 @@ def _json(status: v1.CollectionStatus) -> dict[str, object]:
         "shards": [{name: getattr(shard, name) for name in shard.DESCRIPTOR.fields_by_name} for shard in status.shards],
         "codebook": {"version": status.codebook_version, "clusters": status.codebook_clusters},
         "job": status.job if status.HasField("job") else None,
+        "webhooks": [*map(webhook_json, status.webhooks)],
     }
 
 
@@ -45,6 +47,7 @@ def _lines(status: v1.CollectionStatus) -> list[str]:
         *([f"  reindex   into {status.next_profile}, {status.reindexed:,} done"] if status.next_profile else []),
         *(f"  failed    {image.id}: {image.error}" for image in status.failures),
         *(f"  shard {shard.shard:<3} {_shard(shard)}" for shard in status.shards),
+        *(f"  webhook   {webhook.id} {health(webhook)}" for webhook in status.webhooks),
         f"  codebook  {codebook if status.codebook_version else 'none'}",
     ]
     if status.HasField("job"):

@@ -22,7 +22,7 @@ from regionseek_services.settings import Settings
 _READ = (
     "GetCollection ListCollections GetImage ListImages CountImages GetRendition Search DescribeImage StartSession "
     "ListDownloads ListFacets ListFields ListSessions "
-    "ListSavedSearches "
+    "ListSavedSearches ListEvents StreamEvents "
     "GetSession GetSessionPicture GiveFeedback UndoFeedback FinishSession FindDuplicates SearchMany"
 )
 _WRITE = (

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from regionseek_core import limits, v1
-from regionseek_core.catalog import codebooks, collections, feedback_log, folders, grants, images, leases
+from regionseek_core.catalog import codebooks, collections, feedback_log, folders, grants, images, leases, webhooks
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import AlreadyExists, InvalidArgument
@@ -99,6 +99,7 @@ class CollectionCalls:
                 codebook_clusters=codebooks.clusters(db, row),
                 job=codebooks.job_message(job) if (job := codebooks.job(db, row.key)) else None,
                 logged_sessions=feedback_log.size(db, row.key),
+                webhooks=webhooks.listed(db, row.id),
             )
             if successor := collections.successor(db, row.key):
                 status.next_profile, status.reindexed = successor.profile, successor.ready + successor.failed

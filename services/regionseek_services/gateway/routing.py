@@ -3,6 +3,7 @@
 from regionseek_core import v1
 from regionseek_services.gateway.admin_calls import AdminCalls
 from regionseek_services.gateway.collection_calls import CollectionCalls
+from regionseek_services.gateway.events.calls import EventCalls
 from regionseek_services.gateway.image_calls import ImageCalls
 from regionseek_services.gateway.metadata_calls import MetadataCalls
 from regionseek_services.gateway.reindex_calls import ReindexCalls
@@ -22,6 +23,7 @@ class Routes:
         sessions: SessionListCalls,
         admin: AdminCalls,
         streaming: Streaming,
+        events: EventCalls,
         ingestion: v1.IngestionService,
         inference: v1.InferenceService,
         clustering: v1.ClusteringService,
@@ -50,6 +52,11 @@ class Routes:
         self.ListSources = admin.ListSources
         self.DeleteSource = admin.DeleteSource
         self.StreamImages = streaming.StreamImages
+        self.ListEvents = events.ListEvents
+        self.StreamEvents = events.StreamEvents
+        self.CreateWebhook = events.CreateWebhook
+        self.ListWebhooks = events.ListWebhooks
+        self.DeleteWebhook = events.DeleteWebhook
         self.AddImages = ingestion.AddImages
         self.MatchFiles = ingestion.MatchFiles
         self.MoveFolder = ingestion.MoveFolder

@@ -8,6 +8,8 @@ from regionseek_core.upload_streams import bound_to_its_collections
 from regionseek_services.gateway.access import Access
 from regionseek_services.gateway.admin_calls import AdminCalls
 from regionseek_services.gateway.collection_calls import CollectionCalls
+from regionseek_services.gateway.events.calls import EventCalls
+from regionseek_services.gateway.events.following import Followers
 from regionseek_services.gateway.field_hints import FieldHints
 from regionseek_services.gateway.image_calls import ImageCalls
 from regionseek_services.gateway.metadata_calls import MetadataCalls
@@ -37,6 +39,7 @@ class Gateway:
         prediction: v1.PredictionService,
     ) -> None:
         self.access = Access(catalog, settings)
+        self.followers = Followers(catalog)
         self.followed: dict[str, str] = {}
         """By id, the collections that this process follows a folder into, each with its folder's problem if any."""
         self.urls = PictureUrls(catalog, settings)
@@ -49,6 +52,7 @@ class Gateway:
             SessionListCalls(catalog),
             AdminCalls(catalog, self.access),
             Streaming(ingestion),
+            EventCalls(catalog, settings, self.access, self.followers),
             ingestion,
             inference,
             clustering,

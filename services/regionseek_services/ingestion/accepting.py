@@ -1,5 +1,6 @@
 """Taking images in: checks, originals, rows, and then the queue."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
@@ -10,16 +11,18 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import DELETED, ImageRow
 from regionseek_core.catalog.writes import Edit, is_stale
-from regionseek_core.errors import AlreadyExists, Error, Overloaded
+from regionseek_core.errors import AlreadyExists, Error, InvalidArgument, Overloaded
 from regionseek_core.file_identity import digest_of
+from regionseek_core.hosts import check_url
 from regionseek_core.storage.blobs import ORIGINAL, Blobs, new_token
-from regionseek_core.storage.bus import Bus
+from regionseek_core.storage.bus import URLS_WAITING, Bus
 from regionseek_core.text import normalised
 from regionseek_services.ingestion.arrivals import Arrival
 from regionseek_services.ingestion.writer import Writer
 from regionseek_services.runtime import originals
 from regionseek_services.runtime.queueing import announce
 
+_URL = re.compile(rb"\s{0,8}([a-z][a-z0-9+.-]{1,15}://|data:[a-z]+/)", re.IGNORECASE)
 _LIVE_HEADROOM = 2  # times the backlog limit, so that a backfill at its limit does not shut out live adds
 
 
@@ -30,7 +33,8 @@ class _Add(Arrival):
 
 
 class Acceptor:
-    def __init__(self, catalog: Database, blobs: Blobs, bus: Bus, max_backlog: int) -> None:
+    def __init__(self, catalog: Database, blobs: Blobs, bus: Bus, max_backlog: int, fetch_hosts: Sequence[str]) -> None:
+        self._fetch_hosts = fetch_hosts
         self._catalog, self._blobs, self._bus, self._max_backlog = catalog, blobs, bus, max_backlog
 
     def accept(
@@ -39,7 +43,10 @@ class Acceptor:
         """`places` gives each image's location."""
         if not request.validate_only:
             self._check_backlog(collection, request.bulk, writer)
-        adds = [_checked(image, place, writer) for image, place in zip(request.images, places, strict=True)]
+        adds = [
+            _checked(image, place, writer, self._fetch_hosts)
+            for image, place in zip(request.images, places, strict=True)
+        ]
         valid = [add for add in adds if not add.error]
         if request.validate_only:
             with self._catalog.read() as db:
@@ -62,6 +69,8 @@ class Acceptor:
                 queued += edit.apply()
             garbage.add(tx, [add.revision for add in adds if not add.applied])
         announce(self._bus, queued, request.bulk)
+        if any(add.image.url for add in adds):
+            self._bus.publish(URLS_WAITING, collection)
 
     def _check_backlog(self, collection: CollectionRow, bulk: bool, writer: Writer) -> None:
         """Each filtered key has the limit to itself, so that its backlog shuts out nobody else."""
@@ -86,12 +95,19 @@ class Acceptor:
         return result
 
 
-def _checked(image: v1.NewImage, place: str, writer: Writer) -> _Add:
+def _checked(image: v1.NewImage, place: str, writer: Writer, fetch_hosts: Sequence[str]) -> _Add:
     data = image.data
     add = _Add(image, place, image.id, digest_of(data) if image.HasField("data") else image.digest)
     if image.id and image.id == add.digest:  # the default id, which two tenants' copies of one picture would share
         add.id = writer.id_prefix + image.id
     try:
+        if image.HasField("url"):
+            add.id, add.digest = add.id or writer.id_prefix + digest_of(image.url.encode()), ""
+            check_url(image.url, fetch_hosts)
+        elif _URL.match(data):
+            raise InvalidArgument(
+                "The image's bytes are the text of a URL. To add an image by its URL, give it as url."
+            )
         add.check(writer)
     except Error as error:
         add.error = error

@@ -37,7 +37,7 @@ class Ingestion:
         limits.check_count(request.images, limits.MAX_BATCH, "images in one request")
         if request.origin:
             limits.check_id(request.origin, "An origin")
-        places = [_location(image) for image in request.images]
+        places = [_location(image, request.origin) for image in request.images]
         collection, writer = self._open(request.collection, request.collection_id)
         return self._acceptor.accept(collection, request, places, writer)
 
@@ -45,7 +45,7 @@ class Ingestion:
         for files in (request.files, request.left):
             limits.check_count(files, limits.MAX_BATCH, "files in one request")
         limits.check_id(request.origin, "An origin")
-        places = [_location(image) for image in request.files]
+        places = [_location(image, request.origin) for image in request.files]
         collection, writer = self._open(request.collection, request.collection_id)
         return self._reconciler.match(collection, request, places, writer)
 
@@ -96,7 +96,11 @@ class Ingestion:
         return collection, Writer(filters.parse(caller.where), id_prefix)
 
 
-def _location(image: v1.NewImage) -> str:
+def _location(image: v1.NewImage, origin: str) -> str:
+    if image.HasField("url"):
+        if origin:
+            raise InvalidArgument("An image that is added by its URL belongs to no folder. Leave the origin out.")
+        return originals.of_url(image.url)
     if not image.HasField("path"):
         return originals.UPLOADED
     if not call.current().in_process:

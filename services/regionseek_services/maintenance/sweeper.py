@@ -1,4 +1,4 @@
-"""Removing what nothing needs: blobs, dropped collections, idle sessions, long-absent images, and their traces."""
+"""Removing what nothing needs: blobs, dropped collections, idle sessions, old events, long-absent images, traces."""
 
 import threading
 import time
@@ -9,6 +9,7 @@ from regionseek_core.catalog import absences, collections, garbage, leader_lease
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Superseded
 from regionseek_core.storage.blobs import Blobs
+from regionseek_services.maintenance import feed_retention
 from regionseek_services.runtime.background import Background
 from regionseek_services.settings import Settings
 
@@ -33,6 +34,7 @@ class Sweeper:
             self._expire_absences,
             self._expire_sessions,
             self._purge_traces,
+            self._trim_feeds,
             self._remove_garbage,
         )
         while any([step() for step in steps]) and not (stopping and stopping.is_set()):  # noqa: C419
@@ -89,6 +91,10 @@ class Sweeper:
             with self._catalog.write() as tx:
                 traces.purge_some(tx, before)
         return due
+
+    def _trim_feeds(self) -> bool:
+        expired = feed_retention.expire_some(self._catalog, self._settings.event_seconds)
+        return feed_retention.purge_some(self._catalog, time.time() - self._settings.purge_seconds / 2) or expired
 
     def _remove_garbage(self) -> bool:
         with self._catalog.read() as db:

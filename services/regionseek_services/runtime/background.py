@@ -25,6 +25,7 @@ class Background:
         # Since when, and why, each task keeps failing. Kept in memory, since a full disk has no room to record it.
         self.failures: Failures = {}
         self._threads: list[threading.Thread] = []
+        self._jobs: set[threading.Thread] = set()
 
     def repeat(self, name: str, step: Callable[[], object], yielding: bool = False) -> None:
         """Run a step that does its own waiting, again and again. A failure is logged, and followed by a rest.
@@ -71,8 +72,27 @@ class Background:
 
         self.repeat(name, wait_and_step)
 
+    def spawn(self, name: str, job: Callable[[], object], ended: Callable[[], object]) -> None:
+        """From a repeated step, run a job once on a thread of its own. `ended` is called even if it fails."""
+
+        def run() -> None:
+            try:
+                job()
+            except Exception as error:
+                _log.warning("%s failed: %s", name, error, exc_info=not isinstance(error, Error))
+                self.stopping.wait(_REST_SECONDS)
+            finally:
+                ended()
+                self._jobs.discard(thread)
+
+        thread = threading.Thread(target=run, name=f"regionseek-{name}", daemon=True)
+        self._jobs.add(thread)
+        thread.start()
+
     def stop(self) -> None:
         self.stopping.set()
         self._bus.close()
         for thread in self._threads:
+            thread.join()
+        for thread in self._jobs.copy():
             thread.join()

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 import grpc
@@ -14,6 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from regionseek_core.errors import Error, FailedPrecondition, InvalidArgument
+from regionseek_core.limits import MAX_FOLLOWERS
 from regionseek_core.rpc import call
 from regionseek_core.rpc.channel import MESSAGE_SIZES, keepalive
 from regionseek_core.rpc.remote import SIZE_HEADER, Tls
@@ -26,6 +27,7 @@ Admit = Callable[[Mapping[str, Any]], AbstractContextManager[None]]
 """Checks a call's headers before its message is read, and runs it as whoever sent it."""
 
 _MOST_CALLS = 512  # each has a thread, so that one collection's waiting calls hold up no others
+_SPARE_THREADS = 16
 _LONGEST_ERROR = 2_000  # characters; a client refuses long trailers
 _LONGEST_NUMBER = 20  # digits; int() refuses thousands
 _OPTIONS = [
@@ -48,7 +50,7 @@ class GrpcServer:
         self._observer, self._admit, self._mutual_tls = observer, admit, mutual_tls
         self._health = health.HealthServicer()
         self._server = grpc.server(
-            ThreadPoolExecutor(_MOST_CALLS), options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS
+            ThreadPoolExecutor(_MOST_CALLS), options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS + MAX_FOLLOWERS
         )
 
     def start(self, servicers: Mapping[type, object]) -> int:
@@ -123,10 +125,19 @@ class GrpcServer:
             except DecodeError:
                 raise InvalidArgument(incomplete) from None
 
-        def unary(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
+        def respond(requests: Iterator[bytes], context: grpc.ServicerContext) -> Any:
             size = str(dict(context.invocation_metadata()).get(SIZE_HEADER, ""))[:_LONGEST_NUMBER]
             with self._serving(method.name, context), bodies.grpc_body(size, lambda: receive(requests, size)) as data:
-                return answer(parse(data)).SerializeToString()
+                return answer(parse(data))
+
+        def unary(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
+            return respond(requests, context).SerializeToString()
+
+        def follow(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+            """The servicer's iterator waits for its responses, and its `cancel` ends the wait."""
+            with closing(respond(requests, context)) as responses, _as_status(context):
+                if context.add_callback(responses.cancel):
+                    yield from (response.SerializeToString() for response in responses)
 
         def stream(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             inbox: deque[Any] = deque()
@@ -141,14 +152,28 @@ class GrpcServer:
         # On the wire a unary request is a stream of one. Read as such, it stays unread until its sender is admitted.
         if method.client_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
+        if method.server_streaming:
+            # Followers sleep on threads of their own. The spare ones refuse those that are past the limit.
+            threads = ThreadPoolExecutor(MAX_FOLLOWERS + _SPARE_THREADS, "regionseek-follower")
+            follow.experimental_thread_pool = threads  # type: ignore[attr-defined]
+            return grpc.stream_stream_rpc_method_handler(follow)
         return grpc.stream_unary_rpc_method_handler(unary)
 
     @contextmanager
     def _serving(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:
         headers = dict(context.invocation_metadata())
-        try:
-            with self._observer.request(method, headers, context.time_remaining()), self._admit(headers):
-                yield
-        except Error as error:
-            context.set_trailing_metadata(((call.ERROR_HEADER, type(error).__name__),))
-            context.abort(grpc.StatusCode[error.status], str(error)[:_LONGEST_ERROR])
+        with (
+            _as_status(context),
+            self._observer.request(method, headers, context.time_remaining()),
+            self._admit(headers),
+        ):
+            yield
+
+
+@contextmanager
+def _as_status(context: grpc.ServicerContext) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        context.set_trailing_metadata(((call.ERROR_HEADER, type(error).__name__),))
+        context.abort(grpc.StatusCode[error.status], str(error)[:_LONGEST_ERROR])

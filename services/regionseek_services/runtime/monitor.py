@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from regionseek_core.catalog import codebooks, collections, leases
+from regionseek_core.catalog import codebooks, collections, leases, webhooks
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Error, FailedPrecondition
 from regionseek_services.settings import Settings
@@ -64,11 +64,16 @@ def report(read: Callable[[], Readings]) -> None:
 def catalog_readings(catalog: Database) -> Readings:
     with catalog.read() as db:
         totals, oldest = collections.totals(db), leases.oldest_of_all(db)
-        failed_jobs = len(codebooks.failed_jobs(db))
+        failed_jobs, behind = len(codebooks.failed_jobs(db)), webhooks.behind(db)
     return {
         "backlog_images": ("Images waiting to be embedded", totals["pending"]),
         "backlog_oldest_seconds": ("How long the oldest has waited", time.time() - oldest if oldest else 0),
         "ready_images": ("Searchable images", totals["ready"]),
         "failed_images": ("Images parked with a reason", totals["failed"]),
         "failed_codebook_jobs": ("Collections whose last codebook job failed", failed_jobs),
+        "failing_webhooks": ("Webhooks whose last attempt failed", behind.failing),
+        "webhook_lag_seconds": (
+            "The oldest undelivered event's age",
+            time.time() - behind.since if behind.since else 0,
+        ),
     }

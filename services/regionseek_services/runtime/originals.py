@@ -1,4 +1,4 @@
-"""Where a revision's bytes are: in the blobs, in a file, or in a user's bucket."""
+"""Where a revision's bytes are: in the blobs, in a file, in a user's bucket, or at a URL until they are fetched."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from regionseek_core.storage.s3 import S3
 
 UPLOADED = ""
-_FILE, _OBJECT = "file:", "s3:"
+_FILE, _OBJECT, _URL = "file:", "s3:", "url:"
 
 
 def of_file(path: str) -> str:
@@ -23,6 +23,14 @@ def of_file(path: str) -> str:
 
 def of_object(bucket: str, key: str) -> str:
     return f"{_OBJECT}{bucket}/{key}"
+
+
+def of_url(url: str) -> str:
+    return _URL + url
+
+
+def url_of(location: str) -> str:
+    return location.removeprefix(_URL)
 
 
 def is_file(location: str) -> bool:

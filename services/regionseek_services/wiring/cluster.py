@@ -81,6 +81,8 @@ class _Process:
         gateway = Gateway(storage.catalog, storage.blobs, self._settings, {}, self._shards(), *inner)
         gateway.access.check_reachable()
         monitor.report(lambda: monitor.catalog_readings(storage.catalog))
+        self._closing.callback(self._background.stop)
+        gateway.followers.start(self._background)
         start_listeners(gateway, self._settings, self._observer, self._closing)
 
     def start_ingestion(self) -> None:

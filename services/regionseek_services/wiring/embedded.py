@@ -37,7 +37,7 @@ class Embedded:
         self.gateway = Gateway(storage.catalog, storage.blobs, settings, background.failures, shards, *inner)
 
         searching.start_eviction(background)
-        for service in (self._writing, self._replicas, self._prediction):
+        for service in (self._writing, self._replicas, self._prediction, self.gateway.followers):
             service.start(background)
         if settings.workers:
             matching.start(background)
@@ -48,6 +48,7 @@ class Embedded:
                 self._recover()
 
     def close(self) -> None:
+        self.gateway.followers.close()
         self._background.stopping.set()
         self._jobs.put("")
         self._background.stop()

@@ -26,5 +26,6 @@ def start_listeners(gateway: Gateway, settings: Settings, observer: Observer, cl
     grpc_port = grpc.start({v1.GatewayService: gateway.guarded})
     closing.callback(grpc.stop)
     closing.callback(http.stop_listening)  # so that both listeners drain at once
+    closing.callback(gateway.followers.close)
     grpc.set_ready(True)
     return Ports(grpc_port, http_port)

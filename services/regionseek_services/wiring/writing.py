@@ -1,4 +1,4 @@
-"""Building the side that writes: ingestion, the workers, bucket following and maintenance."""
+"""Building the side that writes: ingestion, the workers, bucket following, webhooks and maintenance."""
 
 from contextlib import suppress
 from functools import partial
@@ -17,7 +17,9 @@ from regionseek_services.maintenance import reindexing
 from regionseek_services.maintenance.sweeper import Sweeper
 from regionseek_services.runtime.background import Background
 from regionseek_services.settings import Settings
+from regionseek_services.webhooks.dispatching import Dispatcher
 from regionseek_services.wiring.storage import Storage
+from regionseek_services.workers.fetching import Fetcher
 from regionseek_services.workers.processing import Processor
 from regionseek_services.workers.worker import Worker
 
@@ -25,7 +27,9 @@ from regionseek_services.workers.worker import Worker
 class WriteSide:
     def __init__(self, storage: Storage, settings: Settings, embedder: Embedder) -> None:
         self._storage, self._settings = storage, settings
-        self._acceptor = Acceptor(storage.catalog, storage.blobs, storage.bus, settings.max_backlog)
+        self._acceptor = Acceptor(
+            storage.catalog, storage.blobs, storage.bus, settings.max_backlog, settings.fetch_hosts
+        )
         self._reconciler = Reconciler(storage.catalog, storage.blobs, storage.bus)
         amender, deleter = Amender(storage.catalog, storage.bus), Deleter(storage.catalog, storage.bus)
         self._processor = Processor(storage.blobs, storage.s3, embedder)
@@ -35,7 +39,7 @@ class WriteSide:
 
     def start(self, background: Background) -> None:
         """A process without workers only accepts writes, and starts nothing here."""
-        catalog, _, bus, s3, _, process = self._storage
+        catalog, blobs, bus, s3, scratch, process = self._storage
         settings = self._settings
         if not settings.workers:
             return
@@ -44,6 +48,8 @@ class WriteSide:
         for number in range(settings.workers):
             worker = Worker(catalog, bus, self._processor, process, settings.lease_seconds, background.stopping)
             background.repeat(f"worker-{number}", worker.step, yielding=True)
+        Fetcher(catalog, blobs, bus, settings, scratch, process).start(background)
+        Dispatcher(catalog, settings).start(background)
         self.sweeper.start(background)
         background.every(0.25, "reindexing", partial(reindexing.advance, catalog, bus, settings.max_backlog))
         if s3:

@@ -15,7 +15,9 @@ _BLOCKED_SECONDS = 5.0
 
 
 class Turns:
-    def __init__(self) -> None:
+    def __init__(self, unfetched: bool = False) -> None:
+        """With `unfetched`, it serves the images whose URLs are still to be fetched, and otherwise the rest."""
+        self._unfetched = unfetched
         self._last = {False: "", True: ""}  # the collection that was served last, for live and for bulk images
         self._lanes: dict[tuple[bool, str], Queue] = {}  # the queue of each collection that was served last
         self._live_turns = 0
@@ -28,7 +30,7 @@ class Turns:
         for bulk in (True, False) if self._live_turns >= _LIVE_TURNS else (False, True):
             if queue := self._after(db, bulk, self._last[bulk]) or self._after(db, bulk, ""):
                 if last := self._lanes.get((bulk, queue.collection)):
-                    queue = leases.next_lane(db, last) or queue
+                    queue = leases.next_lane(db, last, self._unfetched) or queue
                 self._last[bulk], self._lanes[bulk, queue.collection] = queue.collection, queue
                 self._live_turns = 0 if bulk else self._live_turns + 1
                 return queue
@@ -40,7 +42,7 @@ class Turns:
         self._blocked[collection] = time.monotonic() + _BLOCKED_SECONDS
 
     def _after(self, db: Connection, bulk: bool, collection: str) -> Queue | None:
-        queue = leases.next_collection(db, bulk, collection)
+        queue = leases.next_collection(db, bulk, collection, self._unfetched)
         while queue and queue.collection in self._blocked:
-            queue = leases.next_collection(db, bulk, queue.collection)
+            queue = leases.next_collection(db, bulk, queue.collection, self._unfetched)
         return queue

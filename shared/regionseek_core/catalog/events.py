@@ -65,6 +65,11 @@ _ADVANCE = (
     )
     .returning(feeds.c.head, feeds.c.head_at)
 )
+_WAKE_WEBHOOKS = (
+    update(webhooks)
+    .where(webhooks.c.feed == bindparam("its_feed"), webhooks.c.next_attempt.is_(None))
+    .values(next_attempt=bindparam("now"))
+)
 
 
 def feed(db: Connection, feed_id: str) -> Feed | None:
@@ -97,6 +102,7 @@ def record(tx: Connection, collection: CollectionRow, new: Sequence[NewEvent]) -
     shared = {"feed": collection.id, "at": advanced.head_at, "audience": ""}
     numbered = enumerate(new, advanced.head - len(new) + 1)
     tx.execute(insert(events), [event._asdict() | shared | {"position": position} for position, event in numbered])
+    tx.execute(_WAKE_WEBHOOKS, {"its_feed": collection.id, "now": step["now"]})
 
 
 def record_matches(tx: Connection, collection: CollectionRow, matches: Sequence[Match]) -> None:
@@ -122,7 +128,7 @@ def move(tx: Connection, collection: str, successor: str) -> None:
 
 def erase_some(tx: Connection, collection: str) -> bool:
     """Remove a batch of a dropped collection's feed. False if it has none left."""
-    if (feed_id := tx.scalar(select(feeds.c.id).where(feeds.c.collection == collection))) is None:
+    if (feed_id := tx.scalar(select(feeds.c.id).where(feeds.c.collection == collection).with_for_update())) is None:
         return False
     tx.execute(delete(webhooks).where(webhooks.c.feed == feed_id))
     oldest = select(events.c.position).where(events.c.feed == feed_id).order_by(events.c.position)

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import time
 from datetime import datetime
+from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -66,6 +67,11 @@ def every(db: Connection) -> list[v1.Key]:
         key.lapsed_collections.extend(lapsed.get(key.id, ()))
         key.expired = _has_expired(key)
     return found
+
+
+def invalid_among(db: Connection, key_ids: Collection[str]) -> set[str]:
+    found = map(v1.Key.FromString, db.scalars(select(keys.c.data).where(keys.c.id.in_(key_ids))))
+    return {key.id for key in found if not is_valid(key)}
 
 
 def id_prefix(db: Connection, key_id: str) -> str:

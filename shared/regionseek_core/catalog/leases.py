@@ -1,14 +1,15 @@
-"""Pending images as a work list: who may embed which, and for how long."""
+"""Pending images as a work list: who may fetch or embed which, and for how long."""
 
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, TextClause, func, select, text, update
 
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.images import PENDING, ROWS, ImageRow, in_state, typed
 from regionseek_core.catalog.schema import AnyRow, collections, images
+from regionseek_core.catalog.schema.image_tables import QUEUED, UNFETCHED
 from regionseek_core.filters import EVERYTHING, Filter
 
 
@@ -20,33 +21,35 @@ class Queue(NamedTuple):
     lane: str
 
 
-def _unleased(*conditions: ColumnElement[bool]) -> tuple[ColumnElement[bool], ...]:
-    return in_state(PENDING), images.c.leased_until < time.time(), *conditions
+def _unleased(unfetched: bool, *conditions: ColumnElement[bool]) -> tuple[ColumnElement[bool] | TextClause, ...]:
+    return text(UNFETCHED if unfetched else QUEUED), images.c.leased_until < time.time(), *conditions
 
 
-def next_collection(db: Connection, bulk: bool, after: str) -> Queue | None:
+def next_collection(db: Connection, bulk: bool, after: str, unfetched: bool) -> Queue | None:
     """The first queue of the next collection that has an unleased image. It takes one seek in the index."""
-    return _first_queue(db, images.c.bulk == bulk, images.c.collection > after)
+    return _first_queue(db, unfetched, images.c.bulk == bulk, images.c.collection > after)
 
 
-def next_lane(db: Connection, after: Queue) -> Queue | None:
+def next_lane(db: Connection, after: Queue, unfetched: bool) -> Queue | None:
     return _first_queue(
-        db, images.c.bulk == after.bulk, images.c.collection == after.collection, images.c.lane > after.lane
+        db, unfetched, images.c.bulk == after.bulk, images.c.collection == after.collection, images.c.lane > after.lane
     )
 
 
-def _first_queue(db: Connection, *conditions: ColumnElement[bool]) -> Queue | None:
-    query = select(*images.c["bulk", "collection", "lane"]).where(*_unleased(*conditions))
+def _first_queue(db: Connection, unfetched: bool, *conditions: ColumnElement[bool]) -> Queue | None:
+    query = select(*images.c["bulk", "collection", "lane"]).where(*_unleased(unfetched, *conditions))
     row = db.execute(query.order_by(images.c.collection, images.c.lane).limit(1)).first()
     return None if row is None else Queue._make(row)
 
 
-def claim(tx: Connection, queue: Queue, most: int, lessee: str, seconds: float) -> Sequence[ImageRow]:
+def claim(
+    tx: Connection, queue: Queue, most: int, lessee: str, seconds: float, unfetched: bool = False
+) -> Sequence[ImageRow]:
     """Lease the queue's oldest free images, and count the attempt.
 
     An image that was tried before is leased alone, so that one which kills its worker takes no others with it.
     """
-    query = ROWS.where(*_unleased(*(images.c[name] == value for name, value in queue._asdict().items())))
+    query = ROWS.where(*_unleased(unfetched, *(images.c[name] == value for name, value in queue._asdict().items())))
     rows = typed(tx.execute(query.order_by(images.c.accepted).limit(most).with_for_update(skip_locked=True)))
     rows = [row for row in rows if row.attempts][:1] or rows
     if rows:
@@ -92,9 +95,9 @@ def oldest_of_all(db: Connection) -> float | None:
 def waiting(db: Connection, collection: str, lane: str) -> int:
     """The number of pending images in a lane."""
     chosen = (
-        in_state(PENDING),
         images.c.bulk.in_([False, True]),
         images.c.collection == collection,
         images.c.lane == lane,
     )
-    return db.execute(select(func.count()).select_from(images).where(*chosen)).scalar_one()
+    counting = select(func.count()).select_from(images).where(*chosen)
+    return sum(db.execute(counting.where(text(kind))).scalar_one() for kind in (QUEUED, UNFETCHED))

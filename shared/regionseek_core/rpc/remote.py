@@ -15,6 +15,7 @@ from regionseek_core import errors
 from regionseek_core.limits import MAX_MESSAGE_BYTES
 from regionseek_core.rpc import call
 from regionseek_core.rpc.addresses import is_local
+from regionseek_core.rpc.cancellation import Cancellation
 from regionseek_core.rpc.channel import Channel
 from regionseek_core.rpc.stubs import Handler, stub
 
@@ -54,6 +55,8 @@ def remote_stub(protocol: type, channel: Channel, peer: str, headers: Callable[[
         def make(opened: grpc.Channel, path: str) -> Any:
             parse = GetMessageClass(method.output_type).FromString
             kind: Any = opened.stream_stream if method.client_streaming else opened.unary_unary
+            if method.server_streaming and not method.client_streaming:
+                kind = opened.unary_stream
             return kind(path, None, parse)
 
         def unary(request: Any) -> Any:
@@ -77,9 +80,32 @@ def remote_stub(protocol: type, channel: Channel, peer: str, headers: Callable[[
                     channel.renew()  # for the next call, since gRPC has consumed some of this one's requests
                 raise _translated(error, peer) from None
 
-        return stream if method.client_streaming else unary
+        def follow(request: Any) -> Iterator[Any]:
+            data, cancellation = request.SerializeToString(), call.current().cancellation or Cancellation()
+            responses = channel.method(path, make)(data, metadata=(*headers(), (SIZE_HEADER, str(len(data)))))
+            try:
+                while (response := cancellation.wait_for(lambda: _NextResponse(responses))) is not None:
+                    yield response
+            except grpc.RpcError as error:
+                if _was_never_sent(error):
+                    channel.renew()
+                raise _translated(error, peer) from None
+            finally:
+                responses.cancel()
+
+        return stream if method.client_streaming else follow if method.server_streaming else unary
 
     return stub(protocol, method_for)
+
+
+class _NextResponse:
+    """A stream's next response as a future, whose result is None at the end."""
+
+    def __init__(self, responses: Any) -> None:
+        self._responses, self.cancel = responses, responses.cancel
+
+    def result(self) -> Any:
+        return next(self._responses, None)
 
 
 def _was_never_sent(error: Any) -> bool:

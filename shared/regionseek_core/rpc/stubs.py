@@ -9,7 +9,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
 Handler = Callable[[Any], Any]
 Middleware = Callable[[MethodDescriptor, Handler, Any], Any]
-"""Runs one request through a handler. A stream passes through once for each of its messages."""
+"""Runs one request through a handler. A stream of requests passes through once for each of its messages."""
 
 
 def descriptor_of(protocol: type) -> ServiceDescriptor:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 LIVE_IMAGES, BULK_IMAGES = "image-accepted.live", "image-accepted.bulk"
 COLLECTION_CHANGED, CODEBOOK_READY, SESSION_FINISHED = "collection-changed", "codebook-ready", "session-finished"
+URLS_WAITING = "urls-waiting"
 QUEUES = (LIVE_IMAGES, BULK_IMAGES)
 """Their messages wake workers, and are kept until acknowledged. Events carry a collection's key."""
 KEPT_EVENTS = 10_000

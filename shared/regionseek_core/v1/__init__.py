@@ -58,6 +58,14 @@ from .images_pb2 import RENDITION_KIND_UNSPECIFIED as RENDITION_KIND_UNSPECIFIED
 from .images_pb2 import RENDITION_KIND_PREVIEW as RENDITION_KIND_PREVIEW
 from .images_pb2 import RENDITION_KIND_THUMBNAIL as RENDITION_KIND_THUMBNAIL
 from .images_pb2 import RENDITION_KIND_MASK as RENDITION_KIND_MASK
+from . import events_pb2 as events_pb2
+from .events_pb2 import Event as Event
+from .events_pb2 import ListEventsRequest as ListEventsRequest
+from .events_pb2 import EventPage as EventPage
+from .events_pb2 import CreateWebhookRequest as CreateWebhookRequest
+from .events_pb2 import Webhook as Webhook
+from .events_pb2 import ListWebhooksResponse as ListWebhooksResponse
+from .events_pb2 import DeleteWebhookRequest as DeleteWebhookRequest
 from . import collections_pb2 as collections_pb2
 from .collections_pb2 import Collection as Collection
 from .collections_pb2 import CreateCollectionRequest as CreateCollectionRequest
@@ -80,14 +88,6 @@ from .collections_pb2 import JOB_STATE_STAGED as JOB_STATE_STAGED
 from .collections_pb2 import JOB_STATE_PUBLISHED as JOB_STATE_PUBLISHED
 from .collections_pb2 import JOB_STATE_REJECTED as JOB_STATE_REJECTED
 from .collections_pb2 import JOB_STATE_FAILED as JOB_STATE_FAILED
-from . import events_pb2 as events_pb2
-from .events_pb2 import Event as Event
-from .events_pb2 import ListEventsRequest as ListEventsRequest
-from .events_pb2 import EventPage as EventPage
-from .events_pb2 import CreateWebhookRequest as CreateWebhookRequest
-from .events_pb2 import Webhook as Webhook
-from .events_pb2 import ListWebhooksResponse as ListWebhooksResponse
-from .events_pb2 import DeleteWebhookRequest as DeleteWebhookRequest
 from . import folders_pb2 as folders_pb2
 from .folders_pb2 import MatchFilesRequest as MatchFilesRequest
 from .folders_pb2 import MatchedFile as MatchedFile
@@ -213,6 +213,11 @@ class GatewayService(Protocol):
     def SaveSearch(self, request: SaveSearchRequest, /) -> SavedSearch: ...
     def ListSavedSearches(self, request: CollectionRequest, /) -> ListSavedSearchesResponse: ...
     def DeleteSavedSearch(self, request: DeleteSavedSearchRequest, /) -> Count: ...
+    def ListEvents(self, request: ListEventsRequest, /) -> EventPage: ...
+    def StreamEvents(self, request: ListEventsRequest, /) -> Iterator[EventPage]: ...
+    def CreateWebhook(self, request: CreateWebhookRequest, /) -> Webhook: ...
+    def ListWebhooks(self, request: CollectionRequest, /) -> ListWebhooksResponse: ...
+    def DeleteWebhook(self, request: DeleteWebhookRequest, /) -> Empty: ...
     def CreateSource(self, request: CreateSourceRequest, /) -> Source: ...
     def ListSources(self, request: CollectionRequest, /) -> ListSourcesResponse: ...
     def DeleteSource(self, request: DeleteSourceRequest, /) -> Empty: ...

@@ -13,42 +13,43 @@ _sym_db = _symbol_database.Default()
 
 
 from regionseek_core.v1 import admin_pb2 as regionseek_dot_v1_dot_admin__pb2
+from regionseek_core.v1 import events_pb2 as regionseek_dot_v1_dot_events__pb2
 from regionseek_core.v1 import images_pb2 as regionseek_dot_v1_dot_images__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fregionseek/v1/collections.proto\x12\rregionseek.v1\x1a\x19regionseek/v1/admin.proto\x1a\x1aregionseek/v1/images.proto\"\xe2\x01\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x17\n\x0fprofile_version\x18\x03 \x01(\t\x12\x0f\n\x07methods\x18\x04 \x03(\t\x12\x12\n\nreads_text\x18\x05 \x01(\x08\x12\n\n\x02id\x18\x06 \x01(\t\x12!\n\x04role\x18\x07 \x01(\x0e\x32\x13.regionseek.v1.Role\x12\x11\n\tid_prefix\x18\x08 \x01(\t\x12\x10\n\x08\x66ollowed\x18\t \x01(\x08\x12\x16\n\x0e\x66older_problem\x18\n \x01(\t\x12\x0b\n\x03gps\x18\x0b \x01(\x08\"j\n\x17\x43reateCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x10\n\x08\x65xist_ok\x18\x03 \x01(\x08\x12\x10\n\x03gps\x18\x04 \x01(\x08H\x00\x88\x01\x01\x42\x06\n\x04_gps\"\'\n\x11\x43ollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"I\n\x17ListCollectionsResponse\x12.\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x19.regionseek.v1.Collection\"A\n\x08\x44ownload\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ndone_bytes\x18\x02 \x01(\x03\x12\x13\n\x0btotal_bytes\x18\x03 \x01(\x03\"C\n\x15ListDownloadsResponse\x12*\n\tdownloads\x18\x01 \x03(\x0b\x32\x17.regionseek.v1.Download\"@\n\x0bWaitRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\x12\x0c\n\x04mark\x18\x03 \x01(\t\"\x82\x01\n\x0cWaitResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x08\x12\x0c\n\x04mark\x18\x02 \x01(\t\x12\r\n\x05ready\x18\x03 \x01(\x03\x12\x0f\n\x07pending\x18\x04 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x05 \x01(\x03\x12&\n\x08\x66\x61ilures\x18\x06 \x03(\x0b\x32\x14.regionseek.v1.Image\"{\n\x0b\x43odebookJob\x12&\n\x05state\x18\x01 \x01(\x0e\x32\x17.regionseek.v1.JobState\x12\x11\n\toptimiser\x18\x02 \x01(\t\x12\x10\n\x08progress\x18\x03 \x01(\x01\x12\x10\n\x08\x61ttempts\x18\x04 \x01(\x05\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"O\n\x14LearnCodebookRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\toptimiser\x18\x02 \x01(\t\x12\x10\n\x08\x63lusters\x18\x03 \x01(\x05\"Q\n\x18ReindexCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x10\n\x08\x64rop_log\x18\x03 \x01(\x08\"X\n\x0bShardStatus\x12\r\n\x05shard\x18\x01 \x01(\x05\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x0e\n\x06images\x18\x03 \x01(\x03\x12\x0b\n\x03lag\x18\x04 \x01(\x03\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"\x96\x03\n\x10\x43ollectionStatus\x12-\n\ncollection\x18\x01 \x01(\x0b\x32\x19.regionseek.v1.Collection\x12\r\n\x05ready\x18\x02 \x01(\x03\x12\x0f\n\x07pending\x18\x03 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x03\x12\x1e\n\x16oldest_pending_seconds\x18\x05 \x01(\x01\x12&\n\x08\x66\x61ilures\x18\x06 \x03(\x0b\x32\x14.regionseek.v1.Image\x12\x0f\n\x07problem\x18\x07 \x01(\t\x12*\n\x06shards\x18\x08 \x03(\x0b\x32\x1a.regionseek.v1.ShardStatus\x12\x18\n\x10\x63odebook_version\x18\t \x01(\x05\x12\x19\n\x11\x63odebook_clusters\x18\n \x01(\x05\x12\'\n\x03job\x18\x0b \x01(\x0b\x32\x1a.regionseek.v1.CodebookJob\x12\x17\n\x0flogged_sessions\x18\x0c \x01(\x03\x12\x14\n\x0cnext_profile\x18\r \x01(\t\x12\x11\n\treindexed\x18\x0e \x01(\x03*\xaf\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x14\n\x10JOB_STATE_STAGED\x10\x03\x12\x17\n\x13JOB_STATE_PUBLISHED\x10\x04\x12\x16\n\x12JOB_STATE_REJECTED\x10\x05\x12\x14\n\x10JOB_STATE_FAILED\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fregionseek/v1/collections.proto\x12\rregionseek.v1\x1a\x19regionseek/v1/admin.proto\x1a\x1aregionseek/v1/events.proto\x1a\x1aregionseek/v1/images.proto\"\xe2\x01\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x17\n\x0fprofile_version\x18\x03 \x01(\t\x12\x0f\n\x07methods\x18\x04 \x03(\t\x12\x12\n\nreads_text\x18\x05 \x01(\x08\x12\n\n\x02id\x18\x06 \x01(\t\x12!\n\x04role\x18\x07 \x01(\x0e\x32\x13.regionseek.v1.Role\x12\x11\n\tid_prefix\x18\x08 \x01(\t\x12\x10\n\x08\x66ollowed\x18\t \x01(\x08\x12\x16\n\x0e\x66older_problem\x18\n \x01(\t\x12\x0b\n\x03gps\x18\x0b \x01(\x08\"j\n\x17\x43reateCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x10\n\x08\x65xist_ok\x18\x03 \x01(\x08\x12\x10\n\x03gps\x18\x04 \x01(\x08H\x00\x88\x01\x01\x42\x06\n\x04_gps\"\'\n\x11\x43ollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"I\n\x17ListCollectionsResponse\x12.\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x19.regionseek.v1.Collection\"A\n\x08\x44ownload\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ndone_bytes\x18\x02 \x01(\x03\x12\x13\n\x0btotal_bytes\x18\x03 \x01(\x03\"C\n\x15ListDownloadsResponse\x12*\n\tdownloads\x18\x01 \x03(\x0b\x32\x17.regionseek.v1.Download\"@\n\x0bWaitRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\x12\x0c\n\x04mark\x18\x03 \x01(\t\"\x82\x01\n\x0cWaitResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x08\x12\x0c\n\x04mark\x18\x02 \x01(\t\x12\r\n\x05ready\x18\x03 \x01(\x03\x12\x0f\n\x07pending\x18\x04 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x05 \x01(\x03\x12&\n\x08\x66\x61ilures\x18\x06 \x03(\x0b\x32\x14.regionseek.v1.Image\"{\n\x0b\x43odebookJob\x12&\n\x05state\x18\x01 \x01(\x0e\x32\x17.regionseek.v1.JobState\x12\x11\n\toptimiser\x18\x02 \x01(\t\x12\x10\n\x08progress\x18\x03 \x01(\x01\x12\x10\n\x08\x61ttempts\x18\x04 \x01(\x05\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"O\n\x14LearnCodebookRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\toptimiser\x18\x02 \x01(\t\x12\x10\n\x08\x63lusters\x18\x03 \x01(\x05\"Q\n\x18ReindexCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0f\n\x07profile\x18\x02 \x01(\t\x12\x10\n\x08\x64rop_log\x18\x03 \x01(\x08\"X\n\x0bShardStatus\x12\r\n\x05shard\x18\x01 \x01(\x05\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x0e\n\x06images\x18\x03 \x01(\x03\x12\x0b\n\x03lag\x18\x04 \x01(\x03\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"\xc0\x03\n\x10\x43ollectionStatus\x12-\n\ncollection\x18\x01 \x01(\x0b\x32\x19.regionseek.v1.Collection\x12\r\n\x05ready\x18\x02 \x01(\x03\x12\x0f\n\x07pending\x18\x03 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x03\x12\x1e\n\x16oldest_pending_seconds\x18\x05 \x01(\x01\x12&\n\x08\x66\x61ilures\x18\x06 \x03(\x0b\x32\x14.regionseek.v1.Image\x12\x0f\n\x07problem\x18\x07 \x01(\t\x12*\n\x06shards\x18\x08 \x03(\x0b\x32\x1a.regionseek.v1.ShardStatus\x12\x18\n\x10\x63odebook_version\x18\t \x01(\x05\x12\x19\n\x11\x63odebook_clusters\x18\n \x01(\x05\x12\'\n\x03job\x18\x0b \x01(\x0b\x32\x1a.regionseek.v1.CodebookJob\x12\x17\n\x0flogged_sessions\x18\x0c \x01(\x03\x12\x14\n\x0cnext_profile\x18\r \x01(\t\x12\x11\n\treindexed\x18\x0e \x01(\x03\x12(\n\x08webhooks\x18\x14 \x03(\x0b\x32\x16.regionseek.v1.Webhook*\xaf\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x14\n\x10JOB_STATE_STAGED\x10\x03\x12\x17\n\x13JOB_STATE_PUBLISHED\x10\x04\x12\x16\n\x12JOB_STATE_REJECTED\x10\x05\x12\x14\n\x10JOB_STATE_FAILED\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'regionseek_core.v1.collections_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOBSTATE']._serialized_start=1682
-  _globals['_JOBSTATE']._serialized_end=1857
-  _globals['_COLLECTION']._serialized_start=106
-  _globals['_COLLECTION']._serialized_end=332
-  _globals['_CREATECOLLECTIONREQUEST']._serialized_start=334
-  _globals['_CREATECOLLECTIONREQUEST']._serialized_end=440
-  _globals['_COLLECTIONREQUEST']._serialized_start=442
-  _globals['_COLLECTIONREQUEST']._serialized_end=481
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=483
-  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=556
-  _globals['_DOWNLOAD']._serialized_start=558
-  _globals['_DOWNLOAD']._serialized_end=623
-  _globals['_LISTDOWNLOADSRESPONSE']._serialized_start=625
-  _globals['_LISTDOWNLOADSRESPONSE']._serialized_end=692
-  _globals['_WAITREQUEST']._serialized_start=694
-  _globals['_WAITREQUEST']._serialized_end=758
-  _globals['_WAITRESPONSE']._serialized_start=761
-  _globals['_WAITRESPONSE']._serialized_end=891
-  _globals['_CODEBOOKJOB']._serialized_start=893
-  _globals['_CODEBOOKJOB']._serialized_end=1016
-  _globals['_LEARNCODEBOOKREQUEST']._serialized_start=1018
-  _globals['_LEARNCODEBOOKREQUEST']._serialized_end=1097
-  _globals['_REINDEXCOLLECTIONREQUEST']._serialized_start=1099
-  _globals['_REINDEXCOLLECTIONREQUEST']._serialized_end=1180
-  _globals['_SHARDSTATUS']._serialized_start=1182
-  _globals['_SHARDSTATUS']._serialized_end=1270
-  _globals['_COLLECTIONSTATUS']._serialized_start=1273
-  _globals['_COLLECTIONSTATUS']._serialized_end=1679
+  _globals['_JOBSTATE']._serialized_start=1752
+  _globals['_JOBSTATE']._serialized_end=1927
+  _globals['_COLLECTION']._serialized_start=134
+  _globals['_COLLECTION']._serialized_end=360
+  _globals['_CREATECOLLECTIONREQUEST']._serialized_start=362
+  _globals['_CREATECOLLECTIONREQUEST']._serialized_end=468
+  _globals['_COLLECTIONREQUEST']._serialized_start=470
+  _globals['_COLLECTIONREQUEST']._serialized_end=509
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=511
+  _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=584
+  _globals['_DOWNLOAD']._serialized_start=586
+  _globals['_DOWNLOAD']._serialized_end=651
+  _globals['_LISTDOWNLOADSRESPONSE']._serialized_start=653
+  _globals['_LISTDOWNLOADSRESPONSE']._serialized_end=720
+  _globals['_WAITREQUEST']._serialized_start=722
+  _globals['_WAITREQUEST']._serialized_end=786
+  _globals['_WAITRESPONSE']._serialized_start=789
+  _globals['_WAITRESPONSE']._serialized_end=919
+  _globals['_CODEBOOKJOB']._serialized_start=921
+  _globals['_CODEBOOKJOB']._serialized_end=1044
+  _globals['_LEARNCODEBOOKREQUEST']._serialized_start=1046
+  _globals['_LEARNCODEBOOKREQUEST']._serialized_end=1125
+  _globals['_REINDEXCOLLECTIONREQUEST']._serialized_start=1127
+  _globals['_REINDEXCOLLECTIONREQUEST']._serialized_end=1208
+  _globals['_SHARDSTATUS']._serialized_start=1210
+  _globals['_SHARDSTATUS']._serialized_end=1298
+  _globals['_COLLECTIONSTATUS']._serialized_start=1301
+  _globals['_COLLECTIONSTATUS']._serialized_end=1749
 # @@protoc_insertion_point(module_scope)

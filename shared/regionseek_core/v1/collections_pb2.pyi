@@ -1,4 +1,5 @@
 from regionseek_core.v1 import admin_pb2 as _admin_pb2
+from regionseek_core.v1 import events_pb2 as _events_pb2
 from regionseek_core.v1 import images_pb2 as _images_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -167,7 +168,7 @@ class ShardStatus(_message.Message):
     def __init__(self, shard: _Optional[int] = ..., loaded: _Optional[bool] = ..., images: _Optional[int] = ..., lag: _Optional[int] = ..., error: _Optional[str] = ...) -> None: ...
 
 class CollectionStatus(_message.Message):
-    __slots__ = ("collection", "ready", "pending", "failed", "oldest_pending_seconds", "failures", "problem", "shards", "codebook_version", "codebook_clusters", "job", "logged_sessions", "next_profile", "reindexed")
+    __slots__ = ("collection", "ready", "pending", "failed", "oldest_pending_seconds", "failures", "problem", "shards", "codebook_version", "codebook_clusters", "job", "logged_sessions", "next_profile", "reindexed", "webhooks")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     READY_FIELD_NUMBER: _ClassVar[int]
     PENDING_FIELD_NUMBER: _ClassVar[int]
@@ -182,6 +183,7 @@ class CollectionStatus(_message.Message):
     LOGGED_SESSIONS_FIELD_NUMBER: _ClassVar[int]
     NEXT_PROFILE_FIELD_NUMBER: _ClassVar[int]
     REINDEXED_FIELD_NUMBER: _ClassVar[int]
+    WEBHOOKS_FIELD_NUMBER: _ClassVar[int]
     collection: Collection
     ready: int
     pending: int
@@ -196,4 +198,5 @@ class CollectionStatus(_message.Message):
     logged_sessions: int
     next_profile: str
     reindexed: int
-    def __init__(self, collection: _Optional[_Union[Collection, _Mapping]] = ..., ready: _Optional[int] = ..., pending: _Optional[int] = ..., failed: _Optional[int] = ..., oldest_pending_seconds: _Optional[float] = ..., failures: _Optional[_Iterable[_Union[_images_pb2.Image, _Mapping]]] = ..., problem: _Optional[str] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ..., codebook_version: _Optional[int] = ..., codebook_clusters: _Optional[int] = ..., job: _Optional[_Union[CodebookJob, _Mapping]] = ..., logged_sessions: _Optional[int] = ..., next_profile: _Optional[str] = ..., reindexed: _Optional[int] = ...) -> None: ...
+    webhooks: _containers.RepeatedCompositeFieldContainer[_events_pb2.Webhook]
+    def __init__(self, collection: _Optional[_Union[Collection, _Mapping]] = ..., ready: _Optional[int] = ..., pending: _Optional[int] = ..., failed: _Optional[int] = ..., oldest_pending_seconds: _Optional[float] = ..., failures: _Optional[_Iterable[_Union[_images_pb2.Image, _Mapping]]] = ..., problem: _Optional[str] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ..., codebook_version: _Optional[int] = ..., codebook_clusters: _Optional[int] = ..., job: _Optional[_Union[CodebookJob, _Mapping]] = ..., logged_sessions: _Optional[int] = ..., next_profile: _Optional[str] = ..., reindexed: _Optional[int] = ..., webhooks: _Optional[_Iterable[_Union[_events_pb2.Webhook, _Mapping]]] = ...) -> None: ...

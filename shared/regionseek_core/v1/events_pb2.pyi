@@ -70,7 +70,7 @@ class CreateWebhookRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., url: _Optional[str] = ..., types: _Optional[_Iterable[str]] = ..., search: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
 
 class Webhook(_message.Message):
-    __slots__ = ("id", "url", "types", "search", "secret", "failures", "error", "lag_seconds", "expired")
+    __slots__ = ("id", "url", "types", "search", "secret", "failures", "error", "lag_seconds", "missed")
     ID_FIELD_NUMBER: _ClassVar[int]
     URL_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
@@ -79,7 +79,7 @@ class Webhook(_message.Message):
     FAILURES_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     LAG_SECONDS_FIELD_NUMBER: _ClassVar[int]
-    EXPIRED_FIELD_NUMBER: _ClassVar[int]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
     id: str
     url: str
     types: _containers.RepeatedScalarFieldContainer[str]
@@ -88,8 +88,8 @@ class Webhook(_message.Message):
     failures: int
     error: str
     lag_seconds: float
-    expired: bool
-    def __init__(self, id: _Optional[str] = ..., url: _Optional[str] = ..., types: _Optional[_Iterable[str]] = ..., search: _Optional[str] = ..., secret: _Optional[str] = ..., failures: _Optional[int] = ..., error: _Optional[str] = ..., lag_seconds: _Optional[float] = ..., expired: _Optional[bool] = ...) -> None: ...
+    missed: int
+    def __init__(self, id: _Optional[str] = ..., url: _Optional[str] = ..., types: _Optional[_Iterable[str]] = ..., search: _Optional[str] = ..., secret: _Optional[str] = ..., failures: _Optional[int] = ..., error: _Optional[str] = ..., lag_seconds: _Optional[float] = ..., missed: _Optional[int] = ...) -> None: ...
 
 class ListWebhooksResponse(_message.Message):
     __slots__ = ("webhooks",)

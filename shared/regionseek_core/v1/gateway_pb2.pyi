@@ -1,6 +1,7 @@
 from google.protobuf import empty_pb2 as _empty_pb2
 from regionseek_core.v1 import admin_pb2 as _admin_pb2
 from regionseek_core.v1 import collections_pb2 as _collections_pb2
+from regionseek_core.v1 import events_pb2 as _events_pb2
 from regionseek_core.v1 import folders_pb2 as _folders_pb2
 from regionseek_core.v1 import images_pb2 as _images_pb2
 from regionseek_core.v1 import metadata_pb2 as _metadata_pb2

@@ -110,10 +110,11 @@ class Vector(_message.Message):
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class NewImage(_message.Message):
-    __slots__ = ("id", "data", "path", "metadata", "version", "fingerprint", "replace", "digest", "sidecars", "maybe_unrelated")
+    __slots__ = ("id", "data", "path", "url", "metadata", "version", "fingerprint", "replace", "digest", "sidecars", "maybe_unrelated")
     ID_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
+    URL_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
@@ -124,6 +125,7 @@ class NewImage(_message.Message):
     id: str
     data: bytes
     path: str
+    url: str
     metadata: _struct_pb2.Struct
     version: int
     fingerprint: str
@@ -131,7 +133,7 @@ class NewImage(_message.Message):
     digest: str
     sidecars: Sidecars
     maybe_unrelated: bool
-    def __init__(self, id: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., replace: _Optional[bool] = ..., digest: _Optional[str] = ..., sidecars: _Optional[_Union[Sidecars, _Mapping]] = ..., maybe_unrelated: _Optional[bool] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., data: _Optional[bytes] = ..., path: _Optional[str] = ..., url: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., version: _Optional[int] = ..., fingerprint: _Optional[str] = ..., replace: _Optional[bool] = ..., digest: _Optional[str] = ..., sidecars: _Optional[_Union[Sidecars, _Mapping]] = ..., maybe_unrelated: _Optional[bool] = ...) -> None: ...
 
 class Sidecars(_message.Message):
     __slots__ = ("overrides", "defaults")

@@ -8,8 +8,9 @@ from starlette.responses import Response
 from regionseek_core import errors, v1
 from regionseek_core.rpc import call
 from regionseek_services.gateway.http import json_mapping, reading
+from regionseek_services.gateway.http.event_stream import EVENT_STREAM, LAST_EVENT_ID, EventStream
 from regionseek_services.gateway.http.failures import failure
-from regionseek_services.gateway.http.routes import PUT_IMAGE, Route
+from regionseek_services.gateway.http.routes import PUT_IMAGE, STREAM_EVENTS, Route
 from regionseek_services.gateway.servicer import Gateway
 from regionseek_services.runtime import bodies
 from regionseek_services.runtime.observing import Observer
@@ -35,7 +36,12 @@ class Calls:
         return response
 
     def _call(self, route: Route, request: Request, body: reading.Body) -> Response:
-        answer = getattr(self._gateway.guarded, route.rpc)(reading.request_message(route, request, body))
+        message = reading.request_message(route, request, body)
+        if route == STREAM_EVENTS:  # a browser that reconnects repeats its first URL, so the header wins
+            message.after = request.headers.get(LAST_EVENT_ID) or message.after
+        answer = getattr(self._gateway.guarded, route.rpc)(message)
+        if route == STREAM_EVENTS:
+            return Response(media_type=EVENT_STREAM) if request.method == "HEAD" else EventStream(answer)
         if isinstance(answer, v1.Rendition):
             return _picture(answer, request)
         if route == PUT_IMAGE:

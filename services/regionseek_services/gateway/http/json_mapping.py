@@ -2,6 +2,7 @@
 
 import base64
 import math
+import string
 from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
@@ -22,6 +23,7 @@ from regionseek_services.gateway.http.json_text import parse as parse
 
 Convert = Callable[[Any], Any]
 LONG_INTEGERS = (Field.CPPTYPE_INT64, Field.CPPTYPE_UINT64)  # which the mapping writes as text
+_BASE64 = (string.ascii_letters + string.digits + "+/-_= \r\n").encode()
 _MAX_REPEATED = 10_000  # elements of one field; each call has a lower limit of its own
 
 
@@ -63,9 +65,19 @@ def _check_shape(descriptor: Descriptor, fields: Any, what: str) -> None:
         field = field_named(descriptor, name)
         if several := field.is_repeated and isinstance(value, list):
             limits.check_count(value, _MAX_REPEATED, f"elements of {name}")
+        if field.type == Field.TYPE_BYTES and isinstance(value, str):
+            _check_base64(name, value)
         if field.message_type and value is not None:
             for item in value if several else [value]:
                 _check_shape(field.message_type, item, f"Each of {name}" if several else name)
+
+
+def _check_base64(name: str, text: str) -> None:
+    """The decoder skips foreign characters, so it would turn a URL or a path into a few meaningless bytes."""
+    if not text.isascii() or text.encode().translate(None, _BASE64):
+        raise InvalidArgument(
+            f"{name} must be a file's bytes in base64, not {text[:40]!r}. To add an image by its URL, give it as url."
+        )
 
 
 @cache

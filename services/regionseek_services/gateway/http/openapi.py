@@ -11,9 +11,10 @@ from google.protobuf.struct_pb2 import Value
 from regionseek_core import errors, v1
 from regionseek_core.v1.comments import COMMENTS
 from regionseek_services.gateway.http import failures
+from regionseek_services.gateway.http.event_stream import EVENT_STREAM, LAST_EVENT_ID
 from regionseek_services.gateway.http.json_mapping import LONG_INTEGERS
 from regionseek_services.gateway.http.reading import BYTES, FORM, JSON, REVISION
-from regionseek_services.gateway.http.routes import PUT_IMAGE, ROUTES, Route
+from regionseek_services.gateway.http.routes import PUT_IMAGE, ROUTES, STREAM_EVENTS, Route
 
 Schema = dict[str, Any]
 
@@ -34,7 +35,11 @@ _ERROR: Schema = {
     "properties": {"kind": _TEXT | {"enum": sorted(errors.BY_NAME)}, "message": _TEXT},
 }
 _FAILURES = sorted({*failures.STATUSES.values(), failures.TOO_LARGE, failures.WRONG_TYPE})
-_PUT_IMAGE = "Adds one image, whose bytes are the body. It is AddImages, except that a refusal is an error."
+_PUT_IMAGE = "Adds one image, whose bytes are the body or at `url`. It is AddImages, except that a refusal is an error."
+_EVENT_FRAMES = (
+    "Server-sent events. Each has its cursor as the id, its type as the name, and an Event as the data. "
+    "The last is named error, and holds an Error."
+)
 
 
 def document() -> Schema:
@@ -104,8 +109,10 @@ def _operation(route: Route, schemas: _Schemas) -> Schema:
     operation: Schema = {"operationId": route.rpc, **_about(f"GatewayService.{route.rpc}")}
     if route == PUT_IMAGE:
         operation = {"operationId": "PutImage", "description": _PUT_IMAGE}
-        operation["requestBody"] = {"required": True, "content": {BYTES: {"schema": _FILE}}}
-        parameters += [_parameter(field, schemas) for field in fields if field.name in ("id", "metadata", "version")]
+        operation["requestBody"] = {"content": {BYTES: {"schema": _FILE}}}
+        parameters += [
+            _parameter(field, schemas) for field in fields if field.name in ("id", "url", "metadata", "version")
+        ]
     elif not route.has_body:
         parameters += [_parameter(field, schemas) for field in fields]
     elif fields:
@@ -115,6 +122,10 @@ def _operation(route: Route, schemas: _Schemas) -> Schema:
         parameters.append({"name": REVISION, "in": "query", "schema": _TEXT, "description": description})
         pictures = {kind: {"schema": _FILE} for kind in ("image/jpeg", "image/png")}
         responses: Schema = {"200": {"description": "OK", "content": pictures}, "304": {"description": "Not Modified"}}
+    elif route == STREAM_EVENTS:
+        description = "The cursor to go on from. It takes the place of `after`."
+        parameters.append({"name": LAST_EVENT_ID, "in": "header", "schema": _TEXT, "description": description})
+        responses = {"200": {"description": _EVENT_FRAMES, "content": {EVENT_STREAM: {"schema": _TEXT}}}}
     else:
         responses = {
             "200": {"description": "OK", "content": {JSON: {"schema": schemas.message(route.response, False)}}}

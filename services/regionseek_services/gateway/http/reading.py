@@ -50,7 +50,10 @@ def request_message(route: Route, request: Request, body: Body) -> Any:
         texts = [(name, text) for name, text in texts if name != REVISION]
     if route == PUT_IMAGE:
         image = json_mapping.to_message(route.request, _fields(route.request, texts))
-        image.data = body.files[0][2]
+        if not image.HasField("url"):
+            image.data = body.files[0][2]
+        elif body.files[0][2]:
+            raise InvalidArgument("Give either a url or the picture's bytes, not both.")
         return v1.AddImagesRequest(collection=request.path_params["collection"], images=[image])
     for_each_file = [entry for entry in texts if entry[0] in _FOR_EACH_FILE and route.rpc == "AddImages" and body.files]
     given = _fields(route.request, [entry for entry in texts if entry not in for_each_file])

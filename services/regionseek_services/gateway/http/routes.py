@@ -49,6 +49,7 @@ class Route(NamedTuple):
 
 # An image's id is never part of a path, where clients and proxies would resolve its dots and slashes.
 PUT_IMAGE = Route("PUT", _COLLECTION + "/image", "AddImages")
+STREAM_EVENTS = Route("GET", _COLLECTION + "/events/stream", "StreamEvents")
 ROUTES = (
     Route("POST", "/v1/collections", "CreateCollection"),
     Route("GET", "/v1/collections", "ListCollections"),
@@ -90,6 +91,11 @@ ROUTES = (
     Route("POST", _COLLECTION + "/saved-searches", "SaveSearch"),
     Route("GET", _COLLECTION + "/saved-searches", "ListSavedSearches"),
     Route("DELETE", _COLLECTION + "/saved-searches", "DeleteSavedSearch"),
+    Route("GET", _COLLECTION + "/events", "ListEvents"),
+    STREAM_EVENTS,
+    Route("POST", _COLLECTION + "/webhooks", "CreateWebhook"),
+    Route("GET", _COLLECTION + "/webhooks", "ListWebhooks"),
+    Route("DELETE", _COLLECTION + "/webhooks/{webhookId}", "DeleteWebhook"),
     Route("POST", _COLLECTION + "/sources", "CreateSource"),
     Route("GET", _COLLECTION + "/sources", "ListSources"),
     Route("DELETE", _COLLECTION + "/sources/{sourceId}", "DeleteSource"),

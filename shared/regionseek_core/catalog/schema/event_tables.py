@@ -30,7 +30,7 @@ events = Table(
     Column("metadata", LargeBinary),  # what keys' filters saw of the image at the time; null once purged
     required("audience", Text),  # once purged: the scopes that the metadata passed, between spaces
     Index("events_by_age", "at"),
-    Index("events_by_image", "feed", "image_id"),
+    Index("events_by_image", "feed", "image_id", "position"),
     Index("events_by_search", "feed", "search", "position", **partial("search > ''")),
     Index("events_unpurged", "at", **partial("type = 'image.deleted' AND metadata IS NOT NULL")),
 )
@@ -44,7 +44,9 @@ webhooks = Table(
     required("position", BigInteger),  # everything up to here is delivered
     required("failures", Integer, 0),
     required("error", Text, ""),
-    required("next_attempt", Double, 0.0),  # a sender's lease, or the backoff after a failure
+    required("missed", BigInteger, 0),  # positions that expired before it got to them
+    Column("next_attempt", Double),  # the end of a sender's lease, or of the backoff; null once it has caught up
     required("lease", Text, ""),
+    Index("webhooks_by_next_attempt", "next_attempt"),
     Index("webhooks_by_feed", "feed"),
 )

@@ -6,6 +6,10 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Larg
 
 from regionseek_core.catalog.schema.columns import Name, Serial, partial, required, tables
 
+# A pending image waits to be embedded, or first for its URL to be fetched.
+QUEUED = "state = 'pending' AND substr(location, 1, 4) <> 'url:'"
+UNFETCHED = "state = 'pending' AND substr(location, 1, 4) = 'url:'"
+
 collections = Table(
     "collections",
     tables,
@@ -92,7 +96,8 @@ images = Table(
     Index("images_by_picture", "picture"),
     Index("images_by_digest", "collection", "next_digest"),
     Index("images_guarded", "collection", "key", **partial("guarded IS NOT NULL")),
-    Index("images_queued", "bulk", "collection", "lane", "accepted", **partial("state = 'pending'")),
+    Index("images_queued", "bulk", "collection", "lane", "accepted", **partial(QUEUED)),
+    Index("images_unfetched", "bulk", "collection", "lane", "accepted", **partial(UNFETCHED)),
     Index("images_pending", "collection", "accepted", **partial("state = 'pending'")),
     Index("images_failed", "collection", "id", **partial("state = 'failed'")),
     sqlite_autoincrement=True,
