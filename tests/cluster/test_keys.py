@@ -51,7 +51,8 @@ def attempt(store, name, collection="tenants"):
     if hasattr(request, "collection"):
         request.collection = collection
     call = getattr(store.stub, name)
-    return list(call(iter([request]))) if CALLS[name].client_streaming else call(request)
+    response = call(iter([request]) if CALLS[name].client_streaming else request)
+    return next(response) if CALLS[name].server_streaming else response
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -69,7 +70,7 @@ def test_each_role_is_refused_the_calls_above_it(holder):
         n for n in CALLS if "Session" in n
     }
     writing = {"AddImages", "StreamImages", "ListFingerprints", "UpdateMetadata", "DeleteImages", "RetryImages", "Wait"}
-    reading |= {"ListFacets", "ListFields"}
+    reading |= {"ListFacets", "ListFields", "ListEvents", "StreamEvents"}
     writing |= {"UpdateImages", "MatchFiles", "ListFolders", "MoveFolder"}
     for store, allowed in ((holder("read"), reading), (holder("write"), reading | writing)):
         for name in CALLS.keys() - allowed:

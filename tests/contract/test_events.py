@@ -47,8 +47,9 @@ def test_pages_join_without_gaps_or_repeats(store, photos, newest_first):
 
 
 def test_a_follower_goes_on_through_reindexing_which_itself_reports_nothing(photos):
-    photos.add(b"broken", "bad")
-    *_, last = fill(photos, 3).events()
+    fill(photos, 3).add(b"broken", "bad")
+    photos.wait()
+    *_, last = photos.events()
     following = photos.events(last.cursor, follow=True)
     with ThreadPoolExecutor(1) as thread:
         waiting = thread.submit(next, following)

@@ -16,7 +16,7 @@ from google.protobuf.message_factory import GetMessageClass
 from regionseek_core import errors, v1
 from regionseek_services.gateway.http import app
 from regionseek_services.gateway.http.calls import Calls
-from regionseek_services.gateway.http.routes import ROUTES
+from regionseek_services.gateway.http.routes import ROUTES, STREAM_EVENTS
 from tests.fuzzing import harness, values
 from tests.pictures import fill, picture
 from tests.serving import serving
@@ -25,6 +25,7 @@ from tests.serving import serving
 RUN = {
     *("GetCollection", "GetImage", "ListImages", "CountImages", "ListFingerprints", "GetRendition", "UpdateMetadata"),
     *("RetryImages", "Search", "SearchMany", "DescribeImage", "StartSession", "GetSession", "GiveFeedback"),
+    "ListEvents",
 }
 JSON, FORM = "application/json", "multipart/form-data; boundary=edge"
 CHARSETS = ["none", "utf-16", "utf-7", "unicode_escape", "idna", "hex", "undefined"]
@@ -86,7 +87,7 @@ def corrupted(chance, data):
 
 
 def check(chance):
-    route = chance.choice(ROUTES)
+    route = chance.choice([route for route in ROUTES if route != STREAM_EVENTS])  # its answer has no end
     fields = fields_of(chance, route.request)
     if chance.random() < 0.6:
         fields = values.damaged(chance, fields)

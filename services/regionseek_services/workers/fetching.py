@@ -78,7 +78,7 @@ class Fetcher:
             return self._commit(row, f"{_FAILED} Its worker died while fetching it. It can be retried.")
         try:
             self._scratch.mkdir(parents=True, exist_ok=True)
-            with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=self._scratch) as file:
+            with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(self._scratch)) as file:
                 with HttpClient(self._settings.fetch_hosts, stopping) as client:
                     client.download(originals.url_of(row.location), file, MAX_IMAGE_BYTES, self._settings.fetch_seconds)
                 file.seek(0)

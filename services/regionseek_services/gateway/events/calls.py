@@ -31,8 +31,9 @@ class EventCalls:
 
     def CreateWebhook(self, request: v1.CreateWebhookRequest) -> v1.Webhook:
         check_url(request.url, self._settings.fetch_hosts)
-        selection = {"collection": request.collection, "types": request.types, "search": request.search}
-        reader = self._reader(v1.ListEventsRequest(after=request.after or NOW, **selection))
+        listing = v1.ListEventsRequest(collection=request.collection, types=request.types, search=request.search)
+        listing.after = request.after or NOW
+        reader = self._reader(listing)
         start = reader.cursor
         reader.next_page()  # refuses an expired cursor
         webhook = v1.Webhook(id=secrets.token_hex(6), url=request.url, search=request.search)
