@@ -3,8 +3,8 @@
 import hashlib
 import secrets
 import time
-from datetime import datetime
 from collections.abc import Collection
+from datetime import datetime
 
 from sqlalchemy import Connection, delete, insert, select, update
 
