@@ -139,6 +139,16 @@ def test_another_drive_in_the_folders_place_destroys_nothing_and_inherits_nothin
     assert (captions(photos), session.judgements) == (before, {"trip/c.png": True, "a.png": False})
 
 
+@pytest.mark.parametrize("data", [picture(0), with_keyword(picture(0), "edited")], ids=["same bytes", "same pixels"])
+def test_an_open_session_sees_a_judgement_return_with_its_file(photos, folder, session, data):
+    (folder / "a.png").unlink()
+    sync(photos, folder, prune=True)
+    assert session.judgements == {"trip/c.png": True}
+    write(folder / "a.png", data)
+    sync(photos, folder)
+    assert session.judgements == {"trip/c.png": True, "a.png": False}
+
+
 def test_resizing_every_file_keeps_the_metadata(photos, folder):
     before = captions(photos)
     for name in NAMES:

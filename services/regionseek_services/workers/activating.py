@@ -16,6 +16,8 @@ def activate(edit: Edit, row: ImageRow, done: Processed) -> None:
     values: Columns = {"revision": done.revision, "shown": done.revision, "width": done.width, "height": done.height}
     if done.embedded:
         values["layout"] = done.embedded.layout
+    if row.picture and not row.shown and edit.collection.name:
+        edit.note_return()
     if not row.reembedding:
         own, picture = _own_fields(row, done), row.picture if done.is_same else new_token()
         if row.origin and not done.is_same:
@@ -29,6 +31,7 @@ def activate(edit: Edit, row: ImageRow, done: Processed) -> None:
                 return
             if earlier:
                 absences.remove(edit.tx, [earlier], for_good=False)
+                edit.note_return()
                 picture = earlier.content["picture"]
                 if not done.is_edit:
                     own = ({} if row.picture else own) | image_metadata.own(

@@ -78,11 +78,16 @@ class Edit:
             values["reembedding"] = content["reembedding"] or content["shown"] == content["revision"]
         else:
             self._features[image_id] = vectors
+            self.note_return()
         if values["shown"] and values["state"] == READY:
             self._stage(image_id, old, _UNLEASED | values)
             self._counters["turnover"] = max(0, self._counters["turnover"] - 2)  # its leaving and return cancel out
         else:
             self.accept(image_id, old, **values | {"state": PENDING, "error": "", "bulk": True})
+
+    def note_return(self) -> None:
+        """An absent picture is searchable again, so its judgements apply, and sessions must take back its hit."""
+        self._counters["retractions"] += 1
 
     def fail(self, old: ImageRow, error: str) -> None:
         self._stage(old.id, old, _UNLEASED | {"state": FAILED, "error": error})
@@ -151,7 +156,11 @@ class Edit:
             vectors = {
                 row.image: row.data for row in self.tx.execute(select(features).where(features.c.image.in_(keys)))
             }
-        absences.add(self.tx, self.collection.key, [(absence, vectors.get(key)) for absence, key in self._absences])
+        absences.add(
+            self.tx,
+            self.collection.key,
+            [(absence, vectors.get(key) if absence.content["shown"] else None) for absence, key in self._absences],
+        )
 
     def _write_rows(self, changed: list[tuple[ImageRow, Columns]]) -> None:
         if added := [new for old, new in self._changes if old is None]:
