@@ -4,9 +4,15 @@ import gc
 import re
 import shlex
 import shutil
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import standardwebhooks
 
 import regionseek
 from regionseek.cli.main import main, parser
@@ -18,7 +24,8 @@ from tests.pictures import picture
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_A_SERVER = {"serve", "run", "migrate", "--server", "--cluster", "--follow"}
-RUN_ELSEWHERE = {"http.md": "http/test_guide.py", "profiles.md": "test_own_profile.py"}
+RUN_ELSEWHERE = {"http.md", "profiles.md"}  # by http/test_guide.py and test_own_profile.py
+WITH_PYTHON = [page for page in PAGES if "```python" in page.read_text() and page.name not in RUN_ELSEWHERE]
 
 
 def blocks(page, language):
@@ -57,6 +64,48 @@ def home(prepared, tmp_path, monkeypatch):
     gc.set_threshold(*thresholds)
 
 
+class Outside(BaseHTTPRequestHandler):
+    """Stands for every outside host in the manual."""
+
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(CAT)
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def here(monkeypatch):
+    """Rewrites an example's outside addresses to a server on loopback, the only host that may be fetched from."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Outside) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("REGIONSEEK_FETCH_HOSTS", host := f"127.0.0.1:{server.server_port}")
+        yield lambda text: re.sub(r"https://\w+\.example\b", f"http://{host}", text)
+        server.shutdown()
+
+
+class Handled(Exception):
+    """Ends an example that follows events for ever."""
+
+
+def given_names(store, here):
+    """What the examples take for granted."""
+
+    def handle(event):
+        raise Handled
+
+    secret, now, body = "whsec_" + "A" * 32, datetime.now(UTC), "{}"
+    headers = {"webhook-id": "1", "webhook-timestamp": str(int(now.timestamp()))}
+    headers["webhook-signature"] = standardwebhooks.Webhook(secret).sign("1", now, body)
+    names = {"regionseek": regionseek, "store": store, "photos": store.get_collection("photos"), "cursor": None}
+    names |= {"handle": handle, "secret": secret, "request": SimpleNamespace(body=body, headers=headers)}
+    return names | {"catalogue": [("sku-9", here("https://cdn.example/9.jpg"))]}
+
+
 def runnable_commands(page):
     """Without those that need a running server or cluster, which tests/test_serve.py and tests/cluster run."""
     commands = (shlex.split(line, comments=True) for block in blocks(page, "sh") for line in commands_in(block))
@@ -67,24 +116,22 @@ def commands_in(block):
     return re.findall(r"^regionseek (.*)", block.replace("\\\n", " "), re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_the_python_examples_run(page, home):
-    if page.name in RUN_ELSEWHERE:
-        assert (ROOT / "tests" / RUN_ELSEWHERE[page.name]).exists()
-        return
+@pytest.mark.parametrize("page", WITH_PYTHON, ids=lambda page: page.name)
+def test_the_python_examples_run(page, home, here):
     shutil.rmtree("data")
-    with regionseek.open(DEFAULT_STORE, fetch_hosts=["127.0.0.1"]) as store:
-        names = {"regionseek": regionseek, "store": store, "photos": store.get_collection("photos")}
+    with regionseek.open(DEFAULT_STORE) as store:
+        names = given_names(store, here)
         for block in blocks(page, "python"):
-            exec(block, names)
+            with suppress(Handled):
+                exec(here(block), names)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable_commands(page)], ids=lambda page: page.name)
-def test_the_commands_run(page, home):
+def test_the_commands_run(page, home, here):
     Path("Pictures").mkdir()
     shutil.copy("query.jpg", "Pictures/new.jpg")
     for words in runnable_commands(page):
-        assert main([word.replace("~", str(home)) for word in words]) == 0, words
+        assert main([here(word).replace("~", str(home)) for word in words]) == 0, words
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,6 +2,7 @@
 import builtins
 import os
 from collections.abc import AsyncIterable, Awaitable, Callable, Generator, Iterable, Mapping
+from datetime import datetime, timedelta
 from typing import Any, Self, Unpack
 
 from regionseek import duplicates
@@ -9,9 +10,12 @@ from regionseek.adding import AddResult, Item
 from regionseek.aio.streams import Page as Page
 from regionseek.aio.streams import Stream as Stream
 from regionseek.arguments import ImageData, Where
+from regionseek.cataloguing import Facets, SessionSummaries
 from regionseek.collection import Sources
+from regionseek.events import Event, Types, Webhooks
 from regionseek.folder_comparison import FolderReport
 from regionseek.results import Hits, Image, Region, WaitReport
+from regionseek.saved_searches import SavedSearch
 from regionseek.searching import SearchOptions
 from regionseek.session import Judged
 from regionseek.store import FilePath
@@ -21,8 +25,13 @@ class Store:
     """A connection to a server, which tasks may share. Close it, or use it in an `async with` block."""
     async def close(self) -> None:
         """Images that are still pending in an embedded store are taken up when it is next opened."""
-    async def create_collection(self, name: str, profile: str | None = None, exist_ok: bool = False) -> Collection:
-        """The profile is "hybrid" by default; its models are downloaded now, the first time."""
+    async def create_collection(
+        self, name: str, profile: str | None = None, exist_ok: bool = False, *, gps: bool | None = None
+    ) -> Collection:
+        """The profile is "hybrid" by default; its models are downloaded now, the first time.
+
+        With `gps`, where each picture was taken is read from its file into the metadata field "gps".
+        """
     async def create_key(
         self,
         role: str,
@@ -32,11 +41,15 @@ class Store:
         *,
         id_prefix: str = "",
         unlogged: bool = False,
+        expires_in: float | timedelta | None = None,
+        expires_at: datetime | None = None,
     ) -> v1.Key:
         """The key's `secret` is returned this once. `where` binds all that it reads and writes.
 
         A write key with a filter can only create ids that start with its `id_prefix`, which for {"tenant": "acme"} is
         "acme/" by default. The finished sessions of an `unlogged` key stay out of the feedback log.
+
+        The key stops working after `expires_in` seconds, or at `expires_at`, which is local time if it has no zone.
         """
     async def delete_collection(self, name: str) -> None:
         """With its images, sessions and feedback log; its keys lapse. Files that were referenced in place stay."""
@@ -55,15 +68,17 @@ class Collection:
     name: str
     async def add(
         self,
-        image: ImageData,
+        image: ImageData | None = None,
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         version: int | None = None,
         *,
+        url: str | None = None,
         replace: bool = True,
     ) -> AddResult:
         """Store a copy of a picture; it becomes searchable in the background.
 
+        With `url`, a worker fetches it, from a host that the operator has listed in REGIONSEEK_FETCH_HOSTS.
         An existing id is replaced, picture and metadata together, once the new picture is ready. With `replace=False`
         it raises AlreadyExists instead.
         """
@@ -99,6 +114,13 @@ class Collection:
     async def clear_log(self) -> None:
         """Forget what finished sessions have taught."""
     async def count(self, state: str = "ready", where: Where = None) -> int: ...
+    async def create_webhook(
+        self, url: str, types: Types = None, *, search: str | None = None, after: str | None = None
+    ) -> v1.Webhook:
+        """POST each new event, or each one after a cursor, to a host in REGIONSEEK_FETCH_HOSTS.
+
+        The `secret`, which verifies the signatures, is returned this once.
+        """
     async def delete(
         self,
         id: str | (Iterable[str] | AsyncIterable[str]) | None = None,
@@ -108,24 +130,61 @@ class Collection:
         missing_ok: bool = False,
     ) -> int:
         """Delete one id, up to 1,000, or all that pass a filter, and return how many went."""
+    async def delete_saved_search(self, name: str, untag: bool = False) -> int:
+        """With `untag`, take back the tags that it alone added, and return from how many images."""
+    async def delete_webhook(self, id: str) -> None: ...
+    def events(
+        self,
+        after: str | None = None,
+        *,
+        follow: bool = False,
+        types: Types = None,
+        search: str | None = None,
+        newest_first: bool = False,
+    ) -> Stream[Event]:
+        """The events after a cursor, in the order of their commits: by default all that are kept, with "now" none.
+
+        `follow` goes on waiting for new ones, and reconnects if the server restarts. `search` keeps only the matches
+        of one saved search. Raises CursorExpired if events after the cursor are no longer kept.
+        """
+    async def facets(self, field: str, where: Where = None, limit: int = 1000) -> Facets:
+        """Count the ready images by their values of a field. A list counts once under each of its elements."""
+    async def fields(self, where: Where = None) -> dict[str, builtins.list[str]]:
+        """The ready images' metadata fields, each with its types: "boolean", "date", "null", "number" or "text"."""
     async def find_copies(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Hits:
         """The images that hold this picture or are part of it, each with the box where it lies. May be empty."""
     async def find_duplicates(
         self, where: Where = None, *, progress: Callable[[int, int], Awaitable[None] | None] | None = None
     ) -> duplicates.Groups:
         """Groups of copies of one picture. In each, the one with most pixels is first."""
-    async def get(self, id: str) -> Image: ...
+    async def get(self, id: str, vectors: bool = False) -> Image:
+        """With `vectors`, the image comes with its embeddings."""
     async def get_session(self, id: str) -> Session: ...
     @property
     async def id(self) -> str:
         """It stays the same through reindexing, and differs for a new collection of the same name."""
+    async def latest_cursor(self) -> str:
+        """A cursor that skips everything so far."""
     async def learn_codebook(self, optimiser: str = "mga", clusters: int = 0) -> v1.CodebookJob:
         """Start a job now, instead of when one is due. `wait()` covers it, and `status()` shows its progress."""
     def list(
-        self, state: str = "ready", where: Where = None, limit: int | None = None, page_token: str | None = None
+        self,
+        state: str = "ready",
+        where: Where = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        *,
+        order_by: str | None = None,
     ) -> Stream[Image]:
-        """Every such image, or with `limit` one page, whose `next_page_token` leads to the next."""
+        """Every such image, or with `limit` one page, whose `next_page_token` leads to the next.
+
+        They are in the order of their ids, or of the field `order_by`; "-taken" is the newest first.
+        """
+    async def list_saved_searches(self) -> builtins.list[SavedSearch]: ...
+    async def list_sessions(self, limit: int | None = None, page_token: str | None = None) -> SessionSummaries:
+        """This key's sessions, newest first: all, or with `limit` one page, which has a `next_page_token`."""
     async def list_sources(self) -> Sources: ...
+    async def list_webhooks(self) -> Webhooks: ...
     async def mask(self, id: str, region: int) -> bytes:
         """A PNG that spans the image, whose alpha marks one of its regions."""
     @property
@@ -145,6 +204,18 @@ class Collection:
         """Stop following a bucket. Its images stay."""
     async def retry(self, ids: str | (Iterable[str] | AsyncIterable[str]) | None = None) -> int:
         """Queue these failed images again, or all of them, and return how many."""
+    async def save_search(
+        self,
+        name: str,
+        image: ImageData | None = None,
+        *,
+        tag: Mapping[str, Any] | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> SavedSearch:
+        """Run this search against each new image, and emit `search.matched` from `min_confidence` on (0.5).
+
+        With `tag`, matching images, past and future, also get each value added to that field's list.
+        """
     async def search(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Hits:
         """Search by a picture or a stored `image_id`, by `boxes` on it, by `text`, or by several: all are wanted."""
     async def search_many(
@@ -154,14 +225,31 @@ class Collection:
     async def start_session(self, image: ImageData | None = None, **options: Unpack[SearchOptions]) -> Session:
         """A search that takes feedback."""
     async def status(self) -> v1.CollectionStatus: ...
+    async def update_many(
+        self,
+        updates: Mapping[str, Mapping[str, Any]],
+        *,
+        missing_ok: bool = False,
+        progress: Callable[[int, int], Awaitable[None] | None] | None = None,
+    ) -> int:
+        """Set different fields on each id, up to 1,000 images a call, and return how many were updated."""
     async def update_metadata(
         self,
-        id: str,
+        id: str | (Iterable[str] | AsyncIterable[str]) | None = None,
         set: Mapping[str, Any] | None = None,
         remove: Iterable[str] | AsyncIterable[str] = ...,
         version: int | None = None,
-    ) -> bool:
-        """A dotted name, such as "size.width", is a nested field. False if a newer version is stored."""
+        *,
+        where: Where = None,
+        add: Mapping[str, Any] | None = None,
+        discard: Mapping[str, Any] | None = None,
+        missing_ok: bool = False,
+    ) -> int:
+        """Change one image, up to 1,000, or all that pass a filter. A dotted name, as "size.width", is a nested field.
+
+        `add` puts values into fields' lists, and `discard` takes them out. It returns how many images it applied to,
+        which leaves out those with a newer version; for one id, that is True or False.
+        """
     async def wait(
         self, timeout: float | None = None, progress: Callable[[WaitReport], Awaitable[None] | None] | None = None
     ) -> WaitReport:
@@ -190,6 +278,10 @@ class Session:
     @property
     async def regions(self) -> builtins.list[Region]:
         """The parts of the query, each with its learned weight."""
+    async def save(
+        self, name: str, min_confidence: float | None = None, tag: Mapping[str, Any] | None = None
+    ) -> SavedSearch:
+        """Keep the query and what it has learned so far as a saved search; see `Collection.save_search`."""
     @property
     async def suggestions(self) -> Hits:
         """What earlier sessions like this one ended up wanting. Empty when none fits."""
