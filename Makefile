@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 DATA ?= ../shared/data
 SETS := $(addprefix $(DATA)/,voc.tar logos.tar corel1k.tar corel5k.tar)
 
-.PHONY: run test check check-platforms test-mac-pins test-reference cluster bench bench-index bench-quality bench-papers format protos pins
+.PHONY: run test check check-platforms test-mac-pins test-reference cluster bench bench-index bench-quality bench-papers format protos pins typescript
 
 ## Index PHOTOS=folder, or a small sample, and serve it.
 run: .venv/product $(if $(PHOTOS),,.cache/sample)
@@ -73,6 +73,11 @@ format: .venv/development
 protos: .venv/development
 	$(BIN)/python tools/generate_protos.py
 	$(BIN)/python tools/generate_async_stubs.py
+
+## Generate the TypeScript client's types, and pack it into sdk/typescript/regionseek-client-VERSION.tgz.
+typescript: .venv/product
+	$(BIN)/python tools/write_openapi.py > sdk/typescript/openapi.json
+	cd sdk/typescript && npm ci && npm pack
 
 ## Recompile constraints.txt after a change to the dependencies.
 pins: $(BIN)/uv

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def repository(tmp_path_factory):
     """A git repository of the working tree's sources."""
     folder = tmp_path_factory.mktemp("repository")
     for name in ("sdk", "services", "shared"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "node_modules"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
     for command in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit --no-gpg-sign -m Sources"):
@@ -78,6 +79,12 @@ def test_the_client_works_alone(source, protobuf, resolution, sources, address, 
     run(python, Path(__file__).with_name("client_program.py"), address, name, protobuf, cwd=tmp_path)
     assert run(environment / "bin/regionseek", "--version").strip() == VERSION
     assert sum(path.lstat().st_size for path in environment.rglob("*")) < MAX_CLIENT_BYTES
+
+
+def test_neither_wheel_holds_the_typescript_client(sources):
+    for distribution in ("full", "client"):
+        with zipfile.ZipFile(sources[distribution, "wheel"]) as wheel:
+            assert [name for name in wheel.namelist() if "typescript" in name] == []
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
