@@ -49,7 +49,7 @@ class CursorExpired(FailedPrecondition):
 
 
 class Unauthenticated(Error):
-    """The API key is missing, unknown or revoked."""
+    """The API key is missing, unknown, revoked or expired."""
 
     status = "UNAUTHENTICATED"
 

@@ -147,3 +147,9 @@ def test_suggestions_and_duplicates_get_urls_too(guarded, shop):
     assert duplicate == ("0", 0, 0)
     for each in (session.suggestions[0], duplicate):
         assert fetch(guarded, each.preview_url).content == shop.preview("0")
+
+
+def test_every_call_whose_answer_can_hold_pictures_names_its_collection():
+    holding = [route for route in ROUTES if picture_urls._holds_pictures(route.method.output_type)]
+    assert {"Search", "ListImages", "GetStatus"} < {route.rpc for route in holding}
+    assert all("collection" in route.method.input_type.fields_by_name for route in holding)

@@ -110,9 +110,8 @@ def _operation(route: Route, schemas: _Schemas) -> Schema:
     if route == PUT_IMAGE:
         operation = {"operationId": "PutImage", "description": _PUT_IMAGE}
         operation["requestBody"] = {"content": {BYTES: {"schema": _FILE}}}
-        parameters += [
-            _parameter(field, schemas) for field in fields if field.name in ("id", "url", "metadata", "version")
-        ]
+        in_query = ("id", "url", "metadata", "version", "replace")
+        parameters += [_parameter(field, schemas) for field in fields if field.name in in_query]
     elif not route.has_body:
         parameters += [_parameter(field, schemas) for field in fields]
     elif fields:
