@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -46,6 +46,7 @@ class Driver:
         self.images = {}  # each id's metadata, and the width that tells its newest picture
         self.earlier = {}  # the same of the pictures that may still be searched in its place
         self.searchable = set()  # seen ready, and not deleted since
+        self.deletions, self.seen_ready = [], defaultdict(set)  # the widths seen ready since an id was deleted
         self.session, self.version = None, 0
         self.judged, self.standing, self.outdated = set(), {}, set()
         self.weights = {self.add: 28, self.update: 10, self.delete: 8, self.get: 12, self.search: 24, self.converse: 10}
@@ -78,6 +79,8 @@ class Driver:
         self.version += 1
         self.insist(self.photos.delete, image_id, version=self.version)
         del self.images[image_id]
+        self.deletions.append(image_id)
+        self.seen_ready.pop(image_id, None)
         self.searchable.discard(image_id)
         self._outdate(image_id)
 
@@ -94,6 +97,7 @@ class Driver:
         if image.state == "ready":
             assert (image.metadata, image.width) == self.images[image.id]
             self.searchable.add(image.id)
+            self.seen_ready[image.id].add(image.width)
             self.earlier[image.id] = []
 
     def search(self):

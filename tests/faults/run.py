@@ -15,6 +15,8 @@ from contextlib import ExitStack
 import regionseek
 from deploy.local.cluster import Cluster
 from deploy.local.servers import temporary_servers
+from tests.events.sites import running_site
+from tests.faults.event_model import FeedAudit, WatchDriver
 from tests.faults.faults import Faults
 from tests.faults.folder_model import FolderDriver
 from tests.faults.model import Driver, Insisting
@@ -24,6 +26,8 @@ SETTINGS = {
     "WORKERS": "1",
     "LEASE_SECONDS": "4",
     "PURGE_SECONDS": "60",
+    "FETCH_HOSTS": "127.0.0.1",
+    "FETCH_SECONDS": "10",
     "LOG_LEVEL": "WARNING",
 }
 _IDS = 400
@@ -34,7 +38,7 @@ def run(servers, folder, operations, fault_count, seed, profile):
     variables = servers.installation(f"faults{seed}") | {
         f"REGIONSEEK_{name}": value for name, value in (SETTINGS | {"PROFILES": profile}).items()
     }
-    with Cluster(folder, variables, shards=2) as cluster, ExitStack() as closing:
+    with Cluster(folder, variables, shards=2) as cluster, running_site() as site, ExitStack() as closing:
 
         def connect(key=None):
             return closing.enter_context(regionseek.connect(cluster.address, key, timeout=20))
@@ -44,7 +48,10 @@ def run(servers, folder, operations, fault_count, seed, profile):
         tenant = connect(store.create_key("write", where={"group": 0}).secret).get_collection("photos")
         driver, faults = Driver(store, photos, tenant, insist, seed, _IDS), Faults(servers, cluster, photos, seed)
         files = FolderDriver(store.create_collection("files", profile), folder / "files", insist, seed)
-        weights = driver.weights | files.weights
+        deep = "dinov2" if profile.startswith("classic") else profile  # a saved search needs a confidence
+        audit = FeedAudit(photos, site, insist)
+        watched = WatchDriver(store.create_collection("watched", deep), site, insist, seed)
+        weights = driver.weights | files.weights | watched.weights
         for _ in range(_WARM_UP):
             driver.add()
         driver.verify()
@@ -76,9 +83,12 @@ def run(servers, folder, operations, fault_count, seed, profile):
             harming.result()
         driver.verify()
         files.verify()
+        audit.verify(driver.images, driver.deletions, {name: len(seen) for name, seen in driver.seen_ready.items()})
         return {
             "operations": done,
             "by_kind": dict(insist.counts),
+            "matches": watched.verify(),
+            "events": len(audit.streamed) + len(watched.audit.streamed),
             "faults": dict(Counter(plan)),
             "codebook_version": insist(photos.status).codebook_version,
             "longest_outage_seconds": round(insist.longest_outage, 1),

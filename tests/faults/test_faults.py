@@ -8,3 +8,4 @@ def test_no_fault_loses_a_write_returns_a_deleted_image_or_needs_an_operator(tmp
         figures = run(servers, tmp_path, operations=400, fault_count=14, seed=0, profile="classic-drm")
     assert len(figures["faults"]) == 14
     assert figures["by_kind"]["refusals"] > 0
+    assert figures["matches"] > 0

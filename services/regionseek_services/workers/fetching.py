@@ -26,7 +26,7 @@ from regionseek_services.workers.turns import Turns
 
 MAX_ATTEMPTS = 3
 _FIRST_PAUSE = 1.0  # seconds before the second attempt; each later pause is four times the last
-_MOST_DOWNLOADS, _MOST_PER_QUEUE = 32, 8
+_MOST_PER_KIND, _MOST_PER_QUEUE = 32, 8  # downloads at once; the kinds are live and bulk
 _POLL_SECONDS = 0.5
 _GATHER_SECONDS = 0.01
 _SPOOLED_BYTES = 4 * 2**20  # a larger download waits on disk
@@ -48,23 +48,32 @@ class Fetcher:
         background.every(_POLL_SECONDS, "fetching", dispatch, [URLS_WAITING], pause=_GATHER_SECONDS)
 
     def _dispatch(self, background: Background) -> None:
-        """Serve the queues in turn. One takes only a share of the threads, so that its slow host leaves others some."""
+        """Go once round the live queues and the bulk ones, or until their threads are all taken."""
+        for bulk in (False, True):
+            served: set[Queue] = set()
+            while self._free_threads(bulk):
+                with self._catalog.read() as db:
+                    queue = self._turns.next_of_kind(db, bulk)
+                if queue is None or queue in served:
+                    break
+                served.add(queue)
+                self._start_some(queue, background)
+
+    def _free_threads(self, bulk: bool) -> int:
+        with self._lock:
+            return _MOST_PER_KIND - sum(count for queue, count in self._running.items() if queue.bulk == bulk)
+
+    def _start_some(self, queue: Queue, background: Background) -> None:
+        """A queue takes only a share of the threads, so that its slow host leaves some to the others."""
+        if not (room := min(self._free_threads(queue.bulk), _MOST_PER_QUEUE - self._running[queue])):
+            return
         seconds = self._settings.fetch_seconds + self._settings.lease_seconds
-        for _ in range(_MOST_DOWNLOADS):
-            with self._catalog.read() as db:
-                queue = self._turns.next(db)
-            if queue is None:
-                return
+        with self._catalog.write() as tx:
+            rows = leases.claim(tx, queue, room, self._process, seconds, unfetched=True)
+        for row in rows:
             with self._lock:
-                room = min(_MOST_DOWNLOADS - self._running.total(), _MOST_PER_QUEUE - self._running[queue])
-            if not room:
-                continue
-            with self._catalog.write() as tx:
-                rows = leases.claim(tx, queue, room, self._process, seconds, unfetched=True)
-            for row in rows:
-                with self._lock:
-                    self._running[queue] += 1
-                background.spawn("fetch", partial(self._fetch, row, background.stopping), partial(self._ended, queue))
+                self._running[queue] += 1
+            background.spawn("fetch", partial(self._fetch, row, background.stopping), partial(self._ended, queue))
 
     def _ended(self, queue: Queue) -> None:
         with self._lock:

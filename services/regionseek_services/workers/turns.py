@@ -28,14 +28,18 @@ class Turns:
         now = time.monotonic()
         self._blocked = {key: until for key, until in self._blocked.items() if until > now}
         for bulk in (True, False) if self._live_turns >= _LIVE_TURNS else (False, True):
-            if queue := self._after(db, bulk, self._last[bulk]) or self._after(db, bulk, ""):
-                if last := self._lanes.get((bulk, queue.collection)):
-                    queue = leases.next_lane(db, last, self._unfetched) or queue
-                self._last[bulk], self._lanes[bulk, queue.collection] = queue.collection, queue
+            if queue := self.next_of_kind(db, bulk):
                 self._live_turns = 0 if bulk else self._live_turns + 1
                 return queue
         self._lanes.clear()
         return None
+
+    def next_of_kind(self, db: Connection, bulk: bool) -> Queue | None:
+        if queue := self._after(db, bulk, self._last[bulk]) or self._after(db, bulk, ""):
+            if last := self._lanes.get((bulk, queue.collection)):
+                queue = leases.next_lane(db, last, self._unfetched) or queue
+            self._last[bulk], self._lanes[bulk, queue.collection] = queue.collection, queue
+        return queue
 
     def block(self, collection: str) -> None:
         """Pass over a collection for a while, as when its model is missing."""
