@@ -18,18 +18,21 @@ from io import BytesIO
 from itertools import combinations, islice
 from pathlib import Path
 
+from edits import EDITS
 from labelled_sets import photos_in
 from PIL import Image
 
 import regionseek
 
-KINDS = ("resized", "recompressed", "cropped", "all")
+KINDS = ("resized", "recompressed", "cropped", "all")  # beside those of edits.py
 FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
 SCALES, QUALITIES, MOST_CROP = (0.35, 1.5), (20, 80), 0.1  # the crop is of each of the four sides
 
 
 def copy_of(data: bytes, kind: str, chance: random.Random) -> bytes:
     picture, output = Image.open(BytesIO(data)).convert("RGB"), BytesIO()
+    if kind not in KINDS:
+        picture = EDITS[kind](picture)
     if kind in ("cropped", "all"):
         left, top, right, bottom = (round(side * chance.uniform(0, MOST_CROP)) for side in picture.size * 2)
         picture = picture.crop((left, top, picture.width - right, picture.height - bottom))
@@ -46,7 +49,7 @@ def with_copies(archive: Path, photos: int | None) -> Iterator[tuple[str, bytes]
     for name, data, _ in islice(photos_in(archive), photos):
         chance = random.Random(f"images/{name}")
         yield f"{name}/original", data
-        for kind in chance.sample(KINDS, chance.randint(1, 3)) if chance.random() < 1 / 3 else ():
+        for kind in chance.sample(sorted({*KINDS, *EDITS}), chance.randint(1, 3)) if chance.random() < 1 / 3 else ():
             yield f"{name}/{kind}", copy_of(data, kind, chance)
 
 
@@ -69,7 +72,9 @@ def measure(collection: regionseek.Collection) -> dict[str, object]:
         "precision": round(len(found & true) / max(1, len(found)), 4),
         "recall": round(len(found & true) / len(true), 4),
         "cpu_ms_an_image": round(1000 * seconds / collection.count(), 1),
-        "missed": Counter("+".join(image.partition("/")[2] for image in pair) for pair in true - found),
+        "missed": Counter(
+            kind for pair in true - found for image in pair if (kind := image.partition("/")[2]) != "original"
+        ),
         "confused": sorted(confused),
     }
 
@@ -78,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("archive", type=Path)
     parser.add_argument("--photos", type=int, help="use only the first so many")
-    parser.add_argument("--profile", default="dinov2")
+    parser.add_argument("--profile", default="hybrid")
     parser.add_argument("--store", type=Path, help="keep the indexed collection here between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, regionseek.open(options.store or scratch) as store:

@@ -30,7 +30,7 @@ from regionseek_core.profiles.hybrid import HYBRID
 from regionseek_core.profiles.loaded import LoadedProfile
 from regionseek_core.vectors import unit
 from regionseek_core.verification.evidence import Candidates, Thing
-from regionseek_core.verification.identity import judge
+from regionseek_core.verification.identity import confirmed, judge
 from regionseek_core.verification.promotion import promoted
 from regionseek_core.verification.windows import WINDOWS, pack
 from regionseek_services.matching import retrieving
@@ -101,12 +101,14 @@ def main() -> None:
         thing, source = Thing.of(embedding, 0 if query.box else None), Source.BOX if query.box else Source.PICTURE
         parts = parts_of(source, codebook.projection.project(HYBRID.features(embedding)))
         rankings = []
-        for retrieval in retrieving.proposing(parts, [thing], copies=False, widening=1):
+        for retrieval in retrieving.proposing(parts, [thing], copies=False, width=0):
             started = time.process_time()
             rankings.append(shard.rank(retrieval, Eligible()))
             spent.append(time.process_time() - started)
-        keys = retrieving.fuse(retrieving.Candidates(NOTHING, rankings)).proposed.keys
+        keys = retrieving.fuse(retrieving.Candidates(NOTHING, rankings, [])).proposed.keys
         evidence = Candidates([*map(image, keys.tolist())]).evidence(thing)
+        kept = confirmed([evidence], np.isin(keys, rankings[0].keys))
+        keys, evidence = keys[kept], evidence.take(kept)
         order, confidences = promoted([evidence], judge(evidence), keys)
         found = (names[key] if key < len(names) else "made" for key in keys[order])
         return list(zip(found, confidences.tolist(), strict=True))

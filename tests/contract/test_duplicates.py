@@ -4,11 +4,11 @@ import pytest
 from PIL import ImageOps
 
 import regionseek
+from benchmarks.edits import EDITS, receipt
 from regionseek import Duplicate
 from regionseek.cli.main import main
 from regionseek_core import v1
 from regionseek_services.matching import duplicates
-from tests.edits import EDITS, receipt
 from tests.pictures import picture
 from tests.scenes import jpeg
 from tests.serving import ADMIN_KEY, serving

@@ -3,8 +3,8 @@
 import pytest
 from PIL import ImageOps
 
+from benchmarks.edits import EDITS, receipt
 from regionseek_services.matching import retrieving
-from tests.edits import EDITS, receipt
 from tests.pictures import ids
 from tests.scenes import jpeg, part, pasted, scene
 from tools.sample_photos import photo
@@ -115,7 +115,8 @@ def test_confidence_stays_when_unrelated_images_and_a_codebook_arrive(embedded, 
 
 def test_more_copies_than_one_round_verifies_are_all_found_in_one_order(embedded, name, monkeypatch):
     monkeypatch.setattr(retrieving, "_LOOKALIKES", (4, 4))
-    monkeypatch.setattr(retrieving, "_VOTED", 1)
+    monkeypatch.setattr(retrieving, "_VOTED", 2)
+    monkeypatch.setattr(retrieving, "WIDTHS", (0, 10, 40))
     library = embedded.create_collection(name, "hybrid")
     library.add_many({"image": jpeg(photo("coffee").reduce(2), quality)} for quality in range(50, 68))
     library.wait()

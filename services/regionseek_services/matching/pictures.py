@@ -1,6 +1,5 @@
 """The pixels of a query and of its candidates, which verification reads only where stored features cannot decide."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from io import BytesIO
 
@@ -12,7 +11,7 @@ from regionseek_core.catalog import features
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.features import Card
 from regionseek_core.errors import NotFound
-from regionseek_core.features import Floats
+from regionseek_core.features import Floats, Ints
 from regionseek_core.imaging.decode import decode
 from regionseek_core.keypoints.extraction import cropped
 from regionseek_core.storage.blobs import PREVIEW, Blobs
@@ -31,7 +30,7 @@ def stored_picture(blobs: Blobs, revision: str, rendition: str = PREVIEW) -> Ima
 
 
 class Pictures:
-    def __init__(self, catalog: Database, blobs: Blobs, search: EmbeddedSearch, keys: Sequence[int]) -> None:
+    def __init__(self, catalog: Database, blobs: Blobs, search: EmbeddedSearch, keys: Ints) -> None:
         self._catalog, self._blobs, self._search, self._keys = catalog, blobs, search.parsed, keys
         self._upload = search.preview or search.parsed.request.image
 
@@ -44,12 +43,12 @@ class Pictures:
     def box(self, thing: Thing) -> Floats | None:
         return None if thing.box is None else wire.box_array(self._search.request.boxes)[thing.box]
 
-    def of_candidate(self, position: int) -> Image.Image:
+    def of_candidate(self, key: int) -> Image.Image:
         """One that has just gone is blank, and so matches nothing."""
-        card = self._cards.get(self._keys[position])
+        card = self._cards.get(key)
         return (self._preview(card.shown) if card else None) or Image.new("RGB", (1, 1))
 
-    def checked(self, thing: Thing, evidence: Evidence, verdict: Verdict) -> Verdict:
+    def checked(self, thing: Thing, evidence: Evidence, verdict: Verdict, keys: Ints) -> Verdict:
         """Documents that share a layout agree in their keypoints and sketches. Only their pixels tell them apart."""
         if thing.keypoints is None or not verdict.same_picture.any() or not may_be_document(thing.keypoints.sketch):
             return verdict
@@ -62,7 +61,7 @@ class Pictures:
             if settled and len(outcomes) >= _MOST_IN_A_ROW:
                 outcomes.append(outcomes[-1])
             else:
-                outcomes.append(same_content(query, self.of_candidate(position), evidence.matches[position]))
+                outcomes.append(same_content(query, self.of_candidate(int(keys[position])), evidence.matches[position]))
         return verdict.refuted(order[~np.array(outcomes)])
 
     def _preview(self, revision: str) -> Image.Image | None:
@@ -74,4 +73,4 @@ class Pictures:
     @cached_property
     def _cards(self) -> dict[int, Card]:
         with self._catalog.read() as db:
-            return features.cards(db, self._keys)
+            return features.cards(db, self._keys.tolist())

@@ -79,8 +79,8 @@ class Pipeline:
 
     def _rank(self, search: PlannedSearch, depth: int) -> Ranking:
         ahead = NOTHING
-        for widening in retrieving.WIDENINGS:
-            candidates = retrieving.retrieve(self._shards, search, depth, widening)
+        for width in retrieving.WIDTHS:
+            candidates = retrieving.retrieve(self._shards, search, depth, width)
             fused = retrieving.fuse(candidates)
             verified = verifying.verify(self._catalog, self._blobs, search, fused, ahead)
             if not verified.crowded or verified.ahead.size >= depth or verified.ahead.size == ahead.size:

@@ -8,18 +8,18 @@ import numpy as np
 from regionseek_core import wire
 from regionseek_core.catalog import features
 from regionseek_core.catalog.database import Database
-from regionseek_core.features import Embedding
+from regionseek_core.features import Embedding, Ints
 from regionseek_core.index.ranking import NOTHING, Ranking
 from regionseek_core.keypoints.extraction import extract
 from regionseek_core.storage.blobs import Blobs
-from regionseek_core.verification.evidence import Candidates, Evidence
-from regionseek_core.verification.identity import Verdict, judge
+from regionseek_core.verification.evidence import Candidates, Evidence, Thing
+from regionseek_core.verification.identity import Verdict, confirmed, judge
 from regionseek_core.verification.promotion import SURE, of_all, promoted
 from regionseek_services.matching.pictures import Pictures
 from regionseek_services.matching.planning import PlannedSearch
 from regionseek_services.matching.retrieving import Fused, things_of
 
-_CROWDED = 0.5  # the share of candidates that are sure, from which more of them may lie beyond
+_CROWDED = 0.5  # of a list of proposals; if so many hold the very thing, more may lie beyond it
 
 
 class Verified(NamedTuple):
@@ -34,17 +34,19 @@ def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused,
     by_plan, (proposed, embeddings) = fused.by_plan, _with_embeddings(catalog, search, fused.proposed)
     if not proposed.size:
         return Verified(by_plan, earlier)
-    things, pictures = things_of(search), Pictures(catalog, blobs, search.embedded, proposed.keys.tolist())
-    if search.parsed.request.copies and things[0].keypoints is None and (picture := pictures.of_query):
-        things = [thing._replace(keypoints=extract(picture, pictures.box(thing))) for thing in things]
-        candidates = Candidates(embeddings, [extract(pictures.of_candidate(n)) for n in range(proposed.size)])
-    else:
-        candidates = Candidates(embeddings)
-    evidence = [candidates.evidence(thing) for thing in things]
-    verdicts = [pictures.checked(thing, each, judge(each)) for thing, each in zip(things, evidence, strict=True)]
+    pictures = Pictures(catalog, blobs, search.embedded, proposed.keys)
+    things, evidence = _evidence(search, pictures, proposed.keys, embeddings)
+    if len(kept := confirmed(evidence, np.isin(proposed.keys, fused.lookalikes))) < proposed.size:
+        proposed, evidence = proposed.take(kept), [each.take(kept) for each in evidence]
+    if not proposed.size:
+        return Verified(by_plan, earlier)
+    verdicts = [
+        pictures.checked(*each, proposed.keys) for each in zip(things, evidence, map(judge, evidence), strict=True)
+    ]
     verdict = of_all(verdicts)
     examined = _annotated(proposed, evidence, verdicts, verdict, search.parsed.request.copies)
-    crowded = bool((verdict.confidences >= SURE).mean() >= _CROWDED)
+    found = proposed.keys[(verdict.confidences >= SURE) | verdict.located]
+    crowded = any(np.isin(keys, found).mean() >= _CROWDED for keys in fused.full)
     if not _may_reorder(search):
         return Verified(by_plan, NOTHING, examined)
     order, confidences = promoted(evidence, verdict, proposed.keys)
@@ -52,6 +54,17 @@ def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused,
     if earlier.size:
         ahead = Ranking.joined([earlier, ahead.take(np.flatnonzero(~np.isin(ahead.keys, earlier.keys)))])
     return Verified(by_plan, ahead, examined, crowded)
+
+
+def _evidence(
+    search: PlannedSearch, pictures: Pictures, keys: Ints, embeddings: Sequence[Embedding]
+) -> tuple[list[Thing], list[Evidence]]:
+    """Where a profile stores no keypoints, a search for copies extracts them from the pictures."""
+    things, extracted = things_of(search), []
+    if search.parsed.request.copies and things[0].keypoints is None and (picture := pictures.of_query):
+        things = [thing._replace(keypoints=extract(picture, pictures.box(thing))) for thing in things]
+        extracted = [extract(pictures.of_candidate(key)) for key in keys.tolist()]
+    return things, [*map(Candidates(embeddings, extracted).evidence, things)]
 
 
 def _may_reorder(search: PlannedSearch) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionseek_core.features import GLOBAL, REGIONS, Embedding, Floats
+from regionseek_core.features import GLOBAL, REGIONS, Embedding, Floats, Ints
 from regionseek_core.keypoints.extraction import Keypoints
 from regionseek_core.keypoints.matching import Match, match
 from regionseek_core.keypoints.stored import KEYPOINTS, keypoints_of
@@ -61,6 +61,11 @@ class Evidence(NamedTuple):
     likeness: Likeness
     details: Floats  # (candidates,) what shape and colour add to the likeness; they only order near-equals
     matches: Sequence[Match]  # for each candidate, or none without keypoints
+
+    def take(self, positions: Ints) -> "Evidence":
+        scores, between, commonness = self.likeness
+        likeness = Likeness(scores[positions], between[np.ix_(positions, positions)], commonness)
+        return Evidence(likeness, self.details[positions], self.matches and [self.matches[at] for at in positions])
 
 
 class Candidates:

@@ -4,6 +4,7 @@ There are three ways to be it, joined as a noisy OR: the same picture (keypoints
 (keypoints agree), or a look so close that few other things have it. Each is a logistic model.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,12 @@ class Verdict(NamedTuple):
         refuted = np.isin(np.arange(len(self.merits)), positions)
         confidences = np.where(refuted, _REFUTED, self.confidences)
         return Verdict(self.merits - refuted, confidences, self.same_picture & ~refuted, self.located & ~refuted)
+
+
+def confirmed(evidence: Sequence[Evidence], lookalike: NDArray[np.bool_]) -> Ints:
+    """The lookalikes, and the candidates that geometry confirms. Chance votes, which vary with the sharding, go."""
+    located = [[match.weight > _CHANCE_WEIGHT for match in each.matches] for each in evidence if each.matches]
+    return np.flatnonzero(np.vstack([lookalike, *located]).any(axis=0))
 
 
 def judge(evidence: Evidence) -> Verdict:

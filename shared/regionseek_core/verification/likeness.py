@@ -35,7 +35,7 @@ def probes_of(windows: Floats, subject: Floats | None) -> Floats:
 
 
 def by_windows(windows: Floats, others: Floats, subject: Floats | None, regions: Floats | None) -> Likeness:
-    """Part against whole. All are `particular`: the query's windows and main region, and each candidate's of both kinds.
+    """Part against whole, for the windows and main region of a query, and the windows and regions of each candidate.
 
     Each probe takes its best view of a candidate, and each of the query's smaller windows its best window.
     """

@@ -3,13 +3,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from benchmarks.edits import EDITS, letter, post, receipt, watermarked
 from regionseek_core import v1
 from regionseek_core.duplicate_groups import DuplicateGroups
 from regionseek_core.keypoints.extraction import extract
 from regionseek_core.keypoints.matching import match
 from regionseek_core.verification.copies import are_duplicates, may_be_duplicates
 from regionseek_core.verification.marks import is_document, may_be_document
-from tests.edits import EDITS, letter, post, receipt, watermarked
 from tests.scenes import part, pasted, recompressed
 from tools.sample_photos import photo
 
