@@ -70,10 +70,11 @@ class Pipeline:
 
     def assess(self, search: PlannedSearch, keys: Sequence[int]) -> Ranking:
         """Verify these images for a picture or boxes, among the rivals that a search would set them against."""
-        candidates = retrieving.retrieve(self._shards, search, 1, 1)
+        candidates = retrieving.retrieve(self._shards, search, 1, retrieving.WIDTHS[0])
         listed = replace(plan_as_given(search.query.wanted), shortlist=np.array(keys))
         named = self._shards.rank(search.collection, [Retrieval(listed, len(keys))], search.restriction)
         fused = retrieving.fuse(candidates._replace(proposals=[*candidates.proposals, *named]))
+        fused = fused._replace(lookalikes=np.union1d(fused.lookalikes, keys))
         examined = verifying.verify(self._catalog, self._blobs, search, fused, NOTHING).examined
         return examined.take(np.flatnonzero(np.isin(examined.keys, keys)))
 
