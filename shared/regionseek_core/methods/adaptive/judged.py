@@ -12,6 +12,7 @@ from regionseek_core.methods.query import Judgement
 BOXED_WEIGHT = 2.0  # of a judgement on one region, against 1 for a whole image
 SHARPNESS = 30.0  # per unit of contrast, in a blend of regions
 
+_LIKE_ITSELF = 0.55  # the query's own regions match it perfectly, which counts as no more than a good match
 _SEED_IMAGES = 12  # the latest relevant images, whose regions are tried as the first guess
 _SEED_JUDGEMENTS = 200
 _SEED_SAMPLE = 64
@@ -39,7 +40,7 @@ class Bags(NamedTuple):
         recent = np.arange(self.table.rows)[-_SEED_JUDGEMENTS:]
         found, relevant = matches(regions, self.table.take(recent)), self.relevant[recent]
         usual = matches(regions, sample.first(_SEED_SAMPLE)).mean(axis=1)
-        liked = (found @ relevant + (regions @ asked.T).max(axis=1) + usual) / (relevant.sum() + 2)
+        liked = (found @ relevant + np.minimum((regions @ asked.T).max(axis=1), _LIKE_ITSELF) + usual) / (relevant.sum() + 2)
         disliked = (found @ (1 - relevant) + _SAMPLE_WEIGHT * usual) / ((1 - relevant).sum() + _SAMPLE_WEIGHT)
         shares = np.exp(SHARPNESS * (liked - disliked - (liked - disliked).max()))
         return shares / shares.sum()

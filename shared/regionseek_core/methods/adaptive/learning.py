@@ -113,7 +113,7 @@ class _Fit:
         low, high, _ = self._levels(scores)
         asked, judged, near, random, clutter = ((each - low) / (high - low) for each in scores)
         # Relevant images set the standard. Others are measured against it once the model has been fitted to them.
-        enlisting = not (first and self._relevant.any())
+        enlisting = not (first and self._relevant.any() and len(near))
         if self._relevant.any():
             self._trust *= enlisting * chance(STEEPNESS * (near - RECRUITED))
         believed = self._judged
