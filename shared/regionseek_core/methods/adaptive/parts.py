@@ -18,6 +18,9 @@ CONTRAST = 0.75  # how much the other parts count against a part's neighbours, s
 PROTECTED = 6  # the best hits of the query as given, which keep their lead
 LIFT = 20.0  # how steeply those rise above the learned model's best, so that their order is the query's own
 HANDICAP = 1.5  # of response. Among several parts, the query as given guards only what is nearly the very same thing.
+# Where this share of the judged images is relevant, little says which thing in a picture is meant. So after the images
+# of the likeliest thing come those most like the whole picture, at a response that stays under the threshold.
+UNDECIDED, FALLBACK_GAIN, FALLBACK_SHIFT = 0.95, 0.2, 0.12
 
 _SAMPLE, _SAMPLE_IMAGES = "sample", 100
 _ONE = np.ones(1, np.float32)
@@ -96,7 +99,9 @@ def _by_part(bags: Bags, priors: Sequence[Prior], wanted: int) -> list[Bags]:
 def _learned(prior: Prior, examples: Examples) -> Term:
     """Expansion drifts from a rare thing to a common one like it, so the query as given guards its own best hits."""
     if examples.judged:
-        return Term(calibrated(learn(prior, examples), examples.judged))
+        undecided = prior.is_ambiguous and examples.judged.relevant.mean() >= UNDECIDED
+        guard = prior.model.scaled(FALLBACK_GAIN, FALLBACK_SHIFT) if undecided else None
+        return Term(calibrated(learn(prior, examples), examples.judged), guard=guard)
     if not examples.neighbours:
         return Term(prior.model)
     model = learn(prior, examples)
