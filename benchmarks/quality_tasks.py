@@ -1,6 +1,6 @@
 """The tasks that score a collection, through the calls of the public API alone.
 
-Every figure but `rounds*` and `harmed` is mean average precision over the first 1,000 hits.
+Unless said otherwise, a figure is mean average precision over the first 1,000 hits.
 The query image, and images where the wanted object is marked difficult, are ignored.
 
 whole     the whole image is the query; relevant: the same label
@@ -14,6 +14,10 @@ noisy     feedback, with one judgement in ten wrong
 rounds    feedback rounds until 16 of a page's 20 are relevant (at most 5)
 history   `rounds_history`: the same after 300 finished sessions that started from other images;
           the page of suggestions counts too
+tagging   printed with `feedback`: the F1 of the unjudged hits whose confidence is 0.5 or more
+words     "a photo of a <label>" is the query. With it come `words_f1`, the F1 of the hits whose confidence is 0.5 or
+          more, and `outline`, the matched box's intersection over union with the thing in the first 20 right hits.
+parts     two labels as two texts; relevant: images that hold both
 """
 
 import random
@@ -22,10 +26,20 @@ from itertools import combinations
 from statistics import fmean
 
 DEPTH, PAGE = 1000, 20
+_SPELLED = {"diningtable": "dining table", "pottedplant": "potted plant", "tvmonitor": "tv monitor"}
 
 
 def area(box):
     return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def overlap(one, other):
+    width, height = (max(0, min(one[axis + 2], other[axis + 2]) - max(one[axis], other[axis])) for axis in (0, 1))
+    return width * height / (area(one) + area(other) - width * height)
+
+
+def spoken(label):
+    return f"a photo of a {_SPELLED.get(label, label)}"
 
 
 def average_precision(ranking, relevant, ignored):
@@ -42,7 +56,7 @@ class Labels:
     """Who holds what, and the seeded queries drawn from that."""
 
     def __init__(self, objects):
-        self.count = len(objects)
+        self.count, self.objects = len(objects), objects
         self.holders, self.boxes, self.unsure = defaultdict(set), defaultdict(dict), defaultdict(set)
         for name, found in sorted(objects.items()):
             for item in sorted(found, key=lambda o: area(o["box"])):
@@ -114,13 +128,39 @@ class Scorer:
                 small.append(self.precision(ranking, label, large | {name}))
         return {"object": fmean(every), "small": fmean(small or [0])}
 
+    def precision_of_both(self, ranking, a, b, ignored):
+        holders, unsure = self.labels.holders, self.labels.unsure
+        both, maybe = holders[a] & holders[b], (holders[a] | unsure[a]) & (holders[b] | unsure[b])
+        return average_precision(ranking, both, (maybe - both) | ignored)
+
     def pair(self):
-        holders, unsure, scores = self.labels.holders, self.labels.unsure, []
-        for name, a, b in self.labels.pairs():
-            both = holders[a] & holders[b]
-            maybe = (holders[a] | unsure[a]) & (holders[b] | unsure[b])
-            scores.append(average_precision(self.rank(name, a, b), both, (maybe - both) | {name}))
-        return {"pair": fmean(scores)}
+        return {"pair": fmean(self.precision_of_both(self.rank(n, a, b), a, b, {n}) for n, a, b in self.labels.pairs())}
+
+    def f1(self, hits, label, ignored):
+        ignored = ignored | self.labels.unsure[label]
+        passed = {hit.id for hit in hits if hit.confidence >= 0.5} - ignored
+        relevant = self.labels.holders[label] - ignored
+        return 2 * len(passed & relevant) / max(1, len(passed) + min(len(relevant), DEPTH))
+
+    def outline(self, hit, label):
+        things = (each["box"] for each in self.labels.objects[hit.id] if each["label"] == label)
+        return max(overlap(hit.matches[0].box, box) for box in things)
+
+    def words(self):
+        rows = []
+        for label, holders in sorted(self.labels.holders.items()):
+            hits = self.collection.search(text=spoken(label), limit=DEPTH, **self.options)
+            outline = fmean(self.outline(hit, label) for hit in [hit for hit in hits if hit.id in holders][:PAGE])
+            precision = self.precision(self.checked(hits, DEPTH, set()), label, set())
+            rows.append((precision, self.f1(hits, label, set()), outline))
+        return dict(zip(("words", "words_f1", "outline"), map(fmean, zip(*rows, strict=True)), strict=True))
+
+    def parts(self):
+        scores = []
+        for a, b in sorted({(a, b) for _, a, b in self.labels.pairs()}):
+            hits = self.collection.search(text=[spoken(a), spoken(b)], limit=DEPTH, **self.options)
+            scores.append(self.precision_of_both(self.checked(hits, DEPTH, set()), a, b, set()))
+        return {"parts": fmean(scores)}
 
     def converse(self, name, label, rounds, wrong=0.0, limit=DEPTH):
         """Yield (session, unjudged ranking, judged) before any feedback and after each round."""
@@ -139,19 +179,22 @@ class Scorer:
         return name in self.labels.holders[label] or name in self.labels.unsure[label]
 
     def after_three_rounds(self, wrong):
+        """Yield the precision of a plain search and of the session, and the session's F1."""
         for name, label in self.labels.lesser():
-            *_, (_, last, judged) = self.converse(name, label, 3, wrong)
-            yield self.precision(self.rank(name), label, judged), self.precision(last, label, judged)
+            (_, first, _), *_, (session, last, judged) = self.converse(name, label, 3, wrong)
+            precisions = (self.precision(ranking, label, judged) for ranking in (first, last))
+            yield *precisions, self.f1(session.hits, label, judged)
 
     def feedback(self):
         runs = list(self.after_three_rounds(0.0))
         return {
-            "feedback": fmean(last for _, last in runs),
-            "harmed": fmean(last < first - 0.02 for first, last in runs),
+            "feedback": fmean(last for _, last, _ in runs),
+            "harmed": fmean(last < first - 0.02 for first, last, _ in runs),
+            "tagging": fmean(f1 for *_, f1 in runs),
         }
 
     def noisy(self):
-        return {"noisy": fmean(last for _, last in self.after_three_rounds(0.1))}
+        return {"noisy": fmean(last for _, last, _ in self.after_three_rounds(0.1))}
 
     def rounds_needed(self, name, label, suggested=False):
         for done, (session, ranking, judged) in enumerate(self.converse(name, label, 4, limit=PAGE)):

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from pytorch_peer import Embedder
+from pytorch_peer import MODELS, USUAL_DINOV2, Embedder
 
+RIVALS = {"dinov2": USUAL_DINOV2, "siglip2": MODELS["siglip2"]}
 SEARCHES = ("plain", "expansion", "minimum")
 _EXPANSION = 10
 # The weights of the query, the relevant and the irrelevant: the textbook's, and two that trust the judgements more.
@@ -22,14 +23,16 @@ FEEDBACKS = (*_ROCCHIO, "average_vector", "best_score")
 class Hit(NamedTuple):
     id: str
     score: float
+    confidence: float = 0.0  # it has none
 
 
 class Vectors:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._embedder = folder, Embedder(int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count()))
+    def __init__(self, folder: Path, model: str) -> None:
+        threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count())
+        self._folder, self._embedder = folder, Embedder(threads, [RIVALS[model]])
         self.ids = sorted(path.name for path in folder.iterdir())
         self.row = {name: row for row, name in enumerate(self.ids)}
-        saved = folder.with_name("usual.npy")
+        saved = folder.with_name(f"usual-{model}.npy")
         if not saved.exists():
             np.save(saved, self._embedder.embed([folder / name for name in self.ids]))
         self.matrix = np.load(saved)

@@ -14,7 +14,7 @@ from regionseek_core.models.graph import Affine
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.siglip2_graph import TokenScaledGraph
 from regionseek_core.profiles.registry import SIGLIP2
-from regionseek_core.verification import evidence, likeness
+from regionseek_core.verification import everyday, evidence, likeness
 from regionseek_core.verification.everyday import Everyday
 from tests.core.words import tiny
 from tests.pictures import fill, ids, picture
@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         tiny.install(folder := tmp_path_factory.mktemp("model"), monkeypatch)
         nothing = np.zeros(tiny.WIDTH, np.float32)  # the stored statistics of everyday photos have the real width
-        for module in (evidence, likeness):
+        for module in (everyday, evidence, likeness):
             monkeypatch.setattr(module, "everyday", lambda: Everyday(nothing, nothing, nothing, nothing[None]))
         yield folder
 

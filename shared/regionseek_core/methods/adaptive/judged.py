@@ -40,7 +40,9 @@ class Bags(NamedTuple):
         recent = np.arange(self.table.rows)[-_SEED_JUDGEMENTS:]
         found, relevant = matches(regions, self.table.take(recent)), self.relevant[recent]
         usual = matches(regions, sample.first(_SEED_SAMPLE)).mean(axis=1)
-        liked = (found @ relevant + np.minimum((regions @ asked.T).max(axis=1), _LIKE_ITSELF) + usual) / (relevant.sum() + 2)
+        liked = (found @ relevant + np.minimum((regions @ asked.T).max(axis=1), _LIKE_ITSELF) + usual) / (
+            relevant.sum() + 2
+        )
         disliked = (found @ (1 - relevant) + _SAMPLE_WEIGHT * usual) / ((1 - relevant).sum() + _SAMPLE_WEIGHT)
         shares = np.exp(SHARPNESS * (liked - disliked - (liked - disliked).max()))
         return shares / shares.sum()
