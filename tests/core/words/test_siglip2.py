@@ -14,8 +14,7 @@ from regionseek_core.models.graph import Affine
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.siglip2_graph import TokenScaledGraph
 from regionseek_core.profiles.registry import SIGLIP2
-from regionseek_core.verification import everyday, evidence, likeness
-from regionseek_core.verification.everyday import Everyday
+from regionseek_core.verification import everyday
 from tests.core.words import tiny
 from tests.pictures import fill, ids, picture
 
@@ -24,10 +23,13 @@ from tests.pictures import fill, ids, picture
 def folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         tiny.install(folder := tmp_path_factory.mktemp("model"), monkeypatch)
-        nothing = np.zeros(tiny.WIDTH, np.float32)  # the stored statistics of everyday photos have the real width
-        for module in (everyday, evidence, likeness):
-            monkeypatch.setattr(module, "everyday", lambda: Everyday(nothing, nothing, nothing, nothing[None]))
+        # The stored statistics of everyday photos have the real model's width.
+        np.save(zeros := folder / "zeros.npy", np.zeros((8, tiny.WIDTH), np.float32))
+        for name in ("FILE", "CONTEXTS_FILE"):
+            monkeypatch.setattr(everyday, name, zeros)
+        everyday.everyday.cache_clear()
         yield folder
+        everyday.everyday.cache_clear()
 
 
 @pytest.fixture(scope="module")
