@@ -149,6 +149,21 @@ def test_an_open_session_sees_a_judgement_return_with_its_file(photos, folder, s
     assert session.judgements == {"trip/c.png": True, "a.png": False}
 
 
+@pytest.mark.parametrize("unplugged", [False, True])
+def test_deleting_another_drives_picture_twice_spares_the_one_that_had_its_id(photos, folder, unplugged):
+    before, away = captions(photos), folder.rename(folder.with_name("away"))
+    for seed, name in enumerate(["a.png", "stray.png"], 20):
+        write(folder / name, picture(seed))
+    sync(photos, folder, prune=True)
+    if unplugged:
+        (folder / "a.png").unlink()
+        sync(photos, folder, prune=True)
+    assert [photos.delete("a.png", missing_ok=True) for _ in range(2)] == [1, 0]
+    shutil.rmtree(folder)
+    sync(photos, away.rename(folder), prune=True)
+    assert captions(photos) == before
+
+
 def test_resizing_every_file_keeps_the_metadata(photos, folder):
     before = captions(photos)
     for name in NAMES:

@@ -43,8 +43,8 @@ class Deleter:
             edit = Edit(tx, collection.key)
             stored, hidden = writer.rows(tx, collection.key, ids)
             unused = [each for each in ids if each not in stored or stored[each].state == DELETED]
-            current = [] if request.origin else [each for each in unused if not is_stale(version, stored.get(each))]
-            away = [each for each in absences.with_ids(tx, collection.key, current) if writer.reaches(each)]
+            current = [] if request.origin else [each for each in unused if _is_vacant(stored.get(each), version)]
+            away = _last_holders(absences.with_ids(tx, collection.key, current), writer)
             away_ids = {normalised(each.id) for each in away if each.reason == VANISHED}
             if version is None and not request.missing_ok:
                 images.existing(
@@ -108,6 +108,20 @@ def _filtered(absence: Absence) -> metadata.Metadata:
     return metadata.from_bytes(content["metadata"]) | metadata.properties(
         absence.id, content["width"], content["height"]
     )
+
+
+def _is_vacant(row: ImageRow | None, version: int | None) -> bool:
+    """Whether a delete of a deleted row's id can mean a vanished image. It cannot while a deleted file has the id."""
+    return row is None or not (row.origin or is_stale(version, row))
+
+
+def _last_holders(found: Sequence[Absence], writer: Writer) -> list[Absence]:
+    """Several pictures may have left one id, as when drives were swapped. A delete means the last of them."""
+    oldest_first = sorted(filter(writer.reaches, found), key=lambda each: each.since)
+    last = {normalised(each.id): each for each in oldest_first if each.reason != OVERWRITTEN}
+    vanished = {image_id: each for image_id, each in last.items() if each.reason == VANISHED}
+    earlier = [each for each in oldest_first if each.reason == OVERWRITTEN and normalised(each.id) in vanished]
+    return [*vanished.values(), *earlier]
 
 
 def _applies(request: v1.DeleteImagesRequest, row: ImageRow) -> bool:
