@@ -90,6 +90,38 @@ def test_results_can_be_grouped_by_a_field(visit, site, photos):
     assert visitor.ids() == ids(photos.search(image_id=PAIR, group_by="things", per_group=4))
 
 
+def test_a_saved_search_tags_old_images_lists_what_it_caught_and_takes_its_tags_back(visit, site, photos, sample):
+    visitor = visit(site, photos)
+    page, coffee = visitor.page, next(name for name in list(sample[1])[12:] if "coffee" in name)
+    visitor.search_with(PAIR)
+    with visitor.new_session():
+        visitor.draw(sample[1][PAIR]["coffee"])
+    visitor.button("Save").click()
+    tag = {"Purpose": "A tag: also tag every match, old and new", "Field": "shows", "Value": "cup"}
+    visitor.fill_form("#saving", {"Name": "cups"} | tag, "Save")
+    expect(page.locator("#saving")).to_be_hidden()
+    visitor.button("Close the search").click()
+    visitor.button("Saved searches").click()
+    expect(page.get_by_text("Nothing caught yet")).to_be_visible()
+    photos.add(sample[0] / coffee, "new.jpg")
+    photos.wait(timeout=120)
+    visitor.poll()
+    visitor.expect_ids(["new.jpg"], "#saved")
+    expect(page.locator("#saved .match")).to_be_visible()
+
+    visitor.button("Show all tagged images").click()
+    tagged = ids(photos.list(where={"shows": "cup"}))
+    assert {"new.jpg", "copy.jpg"} <= set(tagged)
+    visitor.expect_ids(tagged, "#images")
+    page.go_back()
+    visitor.button("Delete the search").click()
+    page.get_by_label("Also take back the tags").check()
+    visitor.fill_form("#confirming", {}, "Delete")
+    expect(page.get_by_text("No saved searches")).to_be_visible()
+    assert photos.count(where={"shows": "cup"}) == 0
+    photos.delete("new.jpg")
+
+
 def test_duplicates_stand_side_by_side_and_the_smaller_can_be_deleted(visit, site, photos):
     visitor = visit(site, photos)
     visitor.button("Duplicates").click()

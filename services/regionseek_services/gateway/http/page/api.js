@@ -61,6 +61,7 @@ function callsUnder(root) {
     get: (path, query) => send("GET", root + path, { query }),
     picture: (path, query) => send("GET", root + path, { query, read: "blob" }),
     put: (path, query, body) => send("PUT", root + path, { query, body }),
+    delete: (path, query) => send("DELETE", root + path, { query }),
     post(path, { image, ...fields } = {}) {
       if (!image) return send("POST", root + path, json(fields));
       const body = new FormData();

@@ -1,6 +1,7 @@
 // Building elements. Strings only ever become text, so no id or metadata is read as markup.
 
 const ICONS = {
+  bell: "M6 17V11a6 6 0 0 1 12 0v6l2 2H4zM10 22h4",
   close: "M6 6l12 12M18 6L6 18",
   edit: "M4 20l1-4L16.5 4.5l3 3L8 19zM14 7l3 3",
   filter: "M4 6h16M7 12h10M10 18h4",

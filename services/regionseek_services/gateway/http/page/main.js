@@ -12,6 +12,7 @@ import * as duplicates from "./library/duplicates.js";
 import * as images from "./library/images.js";
 import { showMessage } from "./notices.js";
 import { arrive, isPlaceShown, leavePlace, recalled } from "./place.js";
+import * as saved from "./saved/saved.js";
 import * as recent from "./search/recent.js";
 import * as searching from "./search/search.js";
 import { watchCollection } from "./watching.js";
@@ -20,7 +21,7 @@ import { watchCollection } from "./watching.js";
  * Each view is a module. `load(collection, address, recalled, search)` fetches what it needs, and resolves to a function
  * that draws it. `describe()` gives what to recall on coming back, `inspect(id)` opens an image, and `close()` empties it.
  */
-const TABS = { images, duplicates, recent };
+const TABS = { images, duplicates, recent, saved };
 const VIEWS = { ...TABS, search: searching };
 const WAITING_MILLISECONDS = 1500;
 const words = byId("words").elements.words;
@@ -48,7 +49,7 @@ function enter(chosen, collections = []) {
   document.body.dataset.role = chosen?.role ?? "";
   byId("actions").hidden = !chosen;
   byId("words").hidden = !chosen?.readsText;
-  byId("duplicates-tab").hidden = !chosen?.isDeep;
+  document.body.toggleAttribute("data-deep", Boolean(chosen?.isDeep));
   watchIndexing(chosen, (counts) => Object.values(VIEWS).forEach((each) => each.noteCounts?.(counts)));
   watchCollection(chosen, () => (clearScreen(), followAddress()));
 }

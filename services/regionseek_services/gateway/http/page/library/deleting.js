@@ -1,20 +1,9 @@
 // Deleting images, once the user has confirmed it.
 
 import { inBatches } from "../api.js";
-import { byId, counted } from "../dom.js";
+import { confirmed } from "../confirming.js";
+import { counted } from "../dom.js";
 import { complain, notify } from "../notices.js";
-
-const dialog = byId("confirming");
-
-/** Resolves to whether the user agreed. */
-export function confirmed(question, consequence) {
-  byId("confirming-title").textContent = question;
-  byId("confirming-text").textContent = consequence;
-  dialog.returnValue = "";
-  byId("confirm").onclick = () => dialog.close("yes");
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
-}
 
 /** Resolves to whether they are gone. */
 export async function deleteImages({ api }, ids) {

@@ -20,7 +20,7 @@ export function hitCard(api, hit, matches, { open, mark, dismiss }) {
 }
 
 async function outline(node, api, hit, matches) {
-  const regions = [...new Set(matches.filter((match) => !match.verified).map((match) => match.region))];
+  const regions = [...new Set(matches.filter((match) => !match.boxed).map((match) => match.region))];
   const loading = regions.map(async (region) => [region, await regionOutline(api, hit, region)]);
   const outlines = Object.fromEntries(await Promise.all(loading));
   const lit = matches.map((match) => svg("path", { d: pathOf(match, outlines) }));

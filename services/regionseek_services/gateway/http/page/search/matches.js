@@ -12,7 +12,7 @@ export function tellingMatches(hit, { query, regions }) {
   const ofTexts = hit.matches.filter(({ part }) => part >= firstText);
   const picture = wantedBoxes(query).length ? ofPicture : chief(ofPicture, regions, hit.verified);
   return [
-    ...picture.map((match) => ({ ...match, verified: hit.verified })),
+    ...picture.map((match) => ({ ...match, boxed: hit.verified })),
     ...ofTexts.map((match) => ({ ...match, colour: firstTextColour(query) + match.part - firstText })),
   ];
 }

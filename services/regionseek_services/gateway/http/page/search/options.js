@@ -12,7 +12,6 @@ export function showSearchOptions(collection, options, change) {
   showOptions(method, collection.methods, options.method);
   method.onchange = () => change({ method: method.value });
 
-  slider.closest("label").hidden = !collection.isDeep;
   slider.value = options.minConfidence ?? 0;
   showConfidence();
   slider.onchange = () => change({ minConfidence: slider.valueAsNumber || undefined });

@@ -63,7 +63,7 @@ function rowsOf({ hits, search }) {
 function showGrid(grid, api, session, rows, actions) {
   const [judgements, context] = [session.judgements, { query: session.query, regions: session.regions }];
   const items = rows.map((row) => ({ ...row, matches: row.hit && tellingMatches(row.hit, context) }));
-  const drawn = ({ region, colour, verified, box }) => [region, colour, verified && box];
+  const drawn = ({ region, colour, boxed, box }) => [region, colour, boxed && box];
   const keyOf = ({ hit, matches, heading, key }) =>
     JSON.stringify(hit ? [hit.id, hit.revision, matches.map(drawn)] : [heading, key]);
   const make = ({ hit, matches, heading }) => (hit ? hitCard(api, hit, matches, actions) : divider(...heading));

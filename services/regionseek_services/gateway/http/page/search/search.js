@@ -7,6 +7,7 @@ import { narrowed } from "../filters/conditions.js";
 import { complain, showMessage } from "../notices.js";
 import { arrive, keepingPosition } from "../place.js";
 import { keepDoing } from "../polling.js";
+import { saveSession } from "../saved/saving.js";
 import { noteRanking } from "./coverage.js";
 import { clearFeedback, showFeedback } from "./feedback.js";
 import { judgeTheSame } from "./judgements.js";
@@ -224,5 +225,9 @@ onPress("refine", "refine", true);
 onPress("undo", "undo", true);
 onPress("finish", "finish", false);
 onPress("more-hits", "extend", false);
+byId("save-search").addEventListener("click", () => {
+  const { collection, session } = view;
+  if (!latest && session) saveSession(collection, session, () => session === view?.session && show());
+});
 byId("close-search").addEventListener("click", leave);
 refresh();

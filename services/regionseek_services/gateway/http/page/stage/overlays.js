@@ -6,8 +6,8 @@ import { partClass } from "./boxes.js";
 const DASH_PIXELS = 9;
 export const rectangle = ({ left, top, right, bottom }) => `M${left} ${top}H${right}V${bottom}H${left}Z`;
 
-/** A verified match is drawn as its box, and any other as its region. `outlines` are by region. */
-export const pathOf = (match, outlines) => (match.verified ? rectangle(match.box) : outlines[match.region].main);
+/** A match that is `boxed` is drawn as its box, and any other as its region. `outlines` are by region. */
+export const pathOf = (match, outlines) => (match.boxed ? rectangle(match.box) : outlines[match.region].main);
 
 /** Parts of the query that matched one region take turns along its outline, each in its own `colour`. */
 export function matchLines(matches, outlines) {
