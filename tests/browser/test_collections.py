@@ -46,6 +46,9 @@ def test_a_filter_narrows_browsing_and_searching_and_marks_outlast_it_and_the_me
     empty.delete("7")
     visitor.poll()
     expect(page.locator("#hits .card")).to_have_count(4)
+    empty.delete("4")
+    visitor.poll()
+    expect(page.locator("#query-picture")).to_be_hidden()
 
 
 def test_odd_ids_and_metadata_are_shown_as_text_and_exported_harmlessly(visit, site, empty):
@@ -94,6 +97,8 @@ def test_a_key_is_asked_for_never_enters_an_address_and_takes_the_pictures_with_
         expect(page.get_by_text("unknown or revoked")).to_be_visible()
         visitor.enter_key(ADMIN_KEY)
         visitor.button("Create one").click()
+        with page.expect_response("**/v1/collections?"):  # the page goes on looking, which must not close the form
+            pass
         visitor.fill_form("#creating", {"Name": "mine", "Profile": "classic-firm"}, "Create")
         expect(page.get_by_text("No images yet")).to_be_visible()
 

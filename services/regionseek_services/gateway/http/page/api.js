@@ -78,8 +78,8 @@ export const serverCalls = callsUnder("");
 export const collectionCalls = (name) => callsUnder(`/collections/${encodeURIComponent(name)}`);
 
 /** Runs `task` on as many ids at a time as one call may name. */
-export async function inBatches(ids, task) {
-  for (let start = 0; start < ids.length; start += BATCH) await task(ids.slice(start, start + BATCH));
+export async function inBatches(ids, task, size = BATCH) {
+  for (let start = 0; start < ids.length; start += size) await task(ids.slice(start, start + size));
 }
 
 /** Runs `task` on each item, a few at a time. */

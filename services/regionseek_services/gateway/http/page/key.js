@@ -2,6 +2,7 @@
 
 import { byId } from "./dom.js";
 import { showTrouble } from "./notices.js";
+import { leavePlace } from "./place.js";
 
 const STORED_AS = "regionseek-key";
 const [dialog, form, forget] = ["key", "key-form", "forget-key"].map(byId);
@@ -38,6 +39,7 @@ export async function replaceKey(refused, reason) {
 dialog.addEventListener("close", () => asking && !dialog.open && dialog.showModal());
 forget.hidden = !currentKey();
 forget.addEventListener("click", () => {
+  leavePlace();
   sessionStorage.clear();
   location.reload();
 });

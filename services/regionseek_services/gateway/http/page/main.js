@@ -32,9 +32,9 @@ let waiting;
 
 function showView(name, message) {
   visit = null;
+  if (view || name) for (const dialog of document.querySelectorAll("dialog[open]:not(#key)")) dialog.close();
   if (view !== VIEWS[name]) view?.close();
   view = VIEWS[name];
-  for (const dialog of document.querySelectorAll("dialog[open]:not(#key)")) dialog.close();
   for (const each in VIEWS) byId(each).hidden = each !== name;
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.value === name;
   byId("tabs").hidden = !view || view === searching;
@@ -50,7 +50,8 @@ function enter(chosen, collections = []) {
   byId("actions").hidden = !chosen;
   byId("words").hidden = !chosen?.readsText;
   document.body.toggleAttribute("data-deep", Boolean(chosen?.isDeep));
-  watchIndexing(chosen, (counts) => Object.values(VIEWS).forEach((each) => each.noteCounts?.(counts)));
+  searching.noteCounts(null);
+  watchIndexing(chosen, (counts) => [images, searching].forEach((each) => each.noteCounts(counts)));
   watchCollection(chosen, () => (clearScreen(), followAddress()));
 }
 

@@ -60,7 +60,11 @@ function remember() {
   const focused = document.activeElement?.closest(".card")?.dataset.id;
   places.delete(current.key);
   places.set(current.key, { ...current.describe(), position: position(), focused });
-  sessionStorage.setItem(STORED_AS, JSON.stringify([...places].slice(-MOST_KEPT)));
+  try {
+    sessionStorage.setItem(STORED_AS, JSON.stringify([...places].slice(-MOST_KEPT)));
+  } catch {
+    // The storage is full. Back still finds its place, which only a reload would lose.
+  }
 }
 
 history.scrollRestoration = "manual";

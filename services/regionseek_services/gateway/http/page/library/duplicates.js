@@ -6,8 +6,9 @@ import { openDetail } from "../detail.js";
 import { byId, counted, showItems } from "../dom.js";
 import { showFilter } from "../filters/chips.js";
 import { narrowed } from "../filters/conditions.js";
-import { showMessage } from "../notices.js";
+import { complain, showMessage } from "../notices.js";
 import { keepingPosition } from "../place.js";
+import { imagesById } from "./listing.js";
 import { select, selectableCard, selectedIds, showSelection, startSelecting, stopSelecting } from "./selection.js";
 
 const GROUPS_AT_A_TIME = 30;
@@ -19,6 +20,7 @@ export const describe = () => ({ scan: view.scan, selected: selectedIds() });
 
 export async function load(collection, { where }, { scan, selected }, search) {
   const { count } = await collection.api.get("/images/count", { where });
+  if (scan) leaveOut(scan, await changedSince(collection, scan));
   return () => {
     view = { collection, where, search, count: Number(count) };
     view.scan = scan ?? { groups: [], examined: 0, pageToken: "", done: false, wanted: GROUPS_AT_A_TIME };
@@ -70,12 +72,25 @@ function joined(groups, images) {
   return groups.flatMap((each) => (each === touching[0] ? [group] : touching.includes(each) ? [] : [each]));
 }
 
-function drop(deleted = []) {
+/** The ids of the images that have been deleted or replaced since they were found. */
+async function changedSince({ api }, { groups }) {
+  const found = groups.flat();
+  const now = await imagesById(
+    api,
+    found.map(({ id }) => id),
+  );
+  return found.filter(({ id, revision }) => now.get(id)?.revision !== revision).map(({ id }) => id);
+}
+
+function leaveOut(scan, ids) {
+  const gone = new Set(ids);
+  const groups = scan.groups.map((group) => group.filter(({ id }) => !gone.has(id))).filter(({ length }) => length > 1);
+  Object.assign(scan, { groups, wanted: scan.wanted - (scan.groups.length - groups.length) });
+}
+
+function drop(ids = []) {
   if (!view) return;
-  const { scan } = view;
-  const kept = scan.groups.map((group) => group.filter(({ id }) => !deleted.includes(id)));
-  const groups = kept.filter((group) => group.length > 1);
-  Object.assign(scan, { groups, wanted: scan.wanted - (kept.length - groups.length) });
+  leaveOut(view.scan, ids);
   keepingPosition(show);
 }
 
@@ -99,9 +114,14 @@ function show() {
   showMessage(message, isLooking(scan) ? { title: "Looking for copies", text: progress } : none);
 }
 
-byId("select-copies").addEventListener("click", () =>
-  select(view.scan.groups.flatMap((group) => group.slice(1).map(({ id }) => id))),
-);
+// If a group's largest image had gone meanwhile, this would select the last copies of its picture.
+byId("select-copies").addEventListener("click", async () => {
+  const mine = view;
+  const changed = await changedSince(mine.collection, mine.scan).catch(complain);
+  if (!changed || mine !== view) return;
+  drop(changed);
+  select(view.scan.groups.flatMap((group) => group.slice(1).map(({ id }) => id)));
+});
 more.addEventListener("click", () => {
   view.scan.wanted = view.scan.groups.length + GROUPS_AT_A_TIME;
   look(view);

@@ -46,7 +46,7 @@ export function inspect(id) {
 
 export function noteCounts({ pending }) {
   indexing = pending > 0;
-  refresh();
+  if (!indexing || !view?.listing.pageToken) refresh(); // a full grid can wait for its turn
 }
 
 const change = (changes, options) => goTo({ ...view.address, image: undefined, ...changes }, options);

@@ -1,8 +1,10 @@
 // Listing the images that an address asks for.
 
+import { inBatches } from "../api.js";
 import { narrowed } from "../filters/conditions.js";
 
 const LARGEST_PAGE = 1000;
+const IDS_IN_A_URL = 50;
 
 /** The server compares letter for letter, so a name is also sought in capitals, in lower case and capitalised. */
 export function filterOf({ where, name }) {
@@ -26,4 +28,15 @@ export async function list({ api, fields }, address, size, earlier = { images: [
     [images, pageToken] = [[...images, ...page.images], page.nextPageToken];
   } while (pageToken && images.length < size);
   return { images, pageToken, size, count: Number(count), fields: known };
+}
+
+/** Those of these images that are still there, by id. */
+export async function imagesById(api, ids) {
+  const found = new Map();
+  const read = async (batch) => {
+    const { images } = await api.get("/images", { where: { $id: { $in: batch } } });
+    for (const image of images) found.set(image.id, image);
+  };
+  await inBatches(ids, read, IDS_IN_A_URL);
+  return found;
 }

@@ -1,26 +1,28 @@
 // Reading the saved searches, and one's matches from the event feed.
 
-const PAGE = 60; // of ids, which have to fit in a URL
+import { imagesById } from "../library/listing.js";
+
+const LARGEST_PAGE = 1000;
 
 /** The `searches`, the `chosen` one (or else the first), and the images of its newest `size` matches. */
 export async function readSaved(api, id, size) {
   const { searches } = await api.get("/saved-searches");
   const chosen = searches.find((each) => each.id === id) ?? searches[0];
-  const catches = new Map();
+  const events = [];
   let page = { more: Boolean(chosen) };
-  for (let read = 0; read < size && page.more; read += PAGE) {
-    page = await api.get("/events", { search: chosen.name, newestFirst: true, after: page.cursor, limit: PAGE });
-    for (const caught of await withImages(api, page.events))
-      if (!catches.has(caught.id)) catches.set(caught.id, caught);
+  while (page.more && events.length < size) {
+    const limit = Math.min(LARGEST_PAGE, size - events.length);
+    page = await api.get("/events", { search: chosen.name, newestFirst: true, after: page.cursor, limit });
+    events.push(...page.events);
   }
-  return { searches, chosen, catches: [...catches.values()], hasMore: page.more };
+  return { searches, chosen, catches: await catchesOf(api, events), hasMore: page.more };
 }
 
-/** Images that have gone since are left out. */
-async function withImages(api, events) {
-  if (!events.length) return [];
-  const { images } = await api.get("/images", { where: { $id: { $in: events.map(({ imageId }) => imageId) } } });
-  return events.flatMap(({ imageId, confidence, box, time }) =>
-    images.filter(({ id }) => id === imageId).map((image) => ({ ...image, confidence, box, time })),
-  );
+/** Each image that is still there, with its newest match. */
+async function catchesOf(api, events) {
+  const byImage = Map.groupBy(events, ({ imageId }) => imageId);
+  const images = await imagesById(api, [...byImage.keys()]);
+  return [...byImage]
+    .filter(([id]) => images.has(id))
+    .map(([id, [{ confidence, box, time }]]) => ({ ...images.get(id), confidence, box, time }));
 }

@@ -1,11 +1,12 @@
 // The query's panel: a chip for each part, the picture with its boxes, and how much each part has come to matter.
 
+import { unless } from "../api.js";
 import { byId, html, icon, percent } from "../dom.js";
 import { fromBase64 } from "../pictures.js";
 import { SAME_BOX, freeBox, overlap, partClass } from "../stage/boxes.js";
 import { outlineOf } from "../stage/outlines.js";
 import { Stage } from "../stage/stage.js";
-import { NO_QUERY, partsOf, pictureName, wantedBoxes } from "./parts.js";
+import { NO_QUERY, hasPicture, partsOf, pictureName, wantedBoxes } from "./parts.js";
 
 const HINTS = {
   whole: "Drag a box around a thing, or click a region.",
@@ -13,6 +14,11 @@ const HINTS = {
   boxes: "Results show everything that is boxed. Drag a box to move it; hold Shift to draw inside one.",
 };
 const isUnwanted = () => byId("part-kind").querySelector(":checked").value === "unwanted";
+const soleText = (query) => (!hasPicture(query) && query.texts.length === 1 ? query.texts[0] : "");
+
+function hidePicture(hidden) {
+  for (const name of ["query-picture", "add-box"]) byId(name).hidden = hidden;
+}
 
 export class QueryPanel {
   query = NO_QUERY;
@@ -70,23 +76,30 @@ export class QueryPanel {
   /** With a `session` of this query, its weights are shown too. */
   show(collection, query, session = null) {
     if (session && this.stage.editing) return;
+    if (soleText(query) !== soleText(this.query)) byId("words").elements.words.value = soleText(query);
     const boxes = [...wantedBoxes(query), ...query.boxes.filter((box) => box.unwanted)];
     [this.query, this.#session] = [{ ...query, boxes }, session];
     const picture = query.image ?? query.imageId ?? null;
     if (picture !== this.#picture) this.#load(collection.api, picture);
     byId("query-title").textContent = picture ? pictureName(query) : "Your words";
-    byId("words").elements.words.value = !picture && query.texts.length === 1 ? query.texts[0] : "";
     byId("more-words").hidden = !collection.readsText;
     byId("add-picture").hidden = Boolean(picture);
     this.stage.showBoxes(boxes.map((box, index) => ({ ...box, label: box.unwanted ? "Not" : `${index + 1}` })));
     this.#showWeights();
   }
 
+  /** A stored picture leaves the screen once it is taken down. */
+  async checkPicture(api) {
+    const { imageId: id } = this.query;
+    if (!id || (await api.get("/image", { id }).catch(unless("NotFound"))) || id !== this.query.imageId) return;
+    hidePicture(true);
+    this.stage.clear();
+  }
+
   async #load(api, picture) {
     [this.#picture, this.#regions] = [picture, []];
     this.stage.clear();
-    const hide = (hidden) => (byId("query-picture").hidden = byId("add-box").hidden = hidden);
-    hide(!picture);
+    hidePicture(!picture);
     if (!picture) return;
     try {
       const { image, imageId } = this.query;
@@ -96,11 +109,11 @@ export class QueryPanel {
       await this.stage.show(fromBase64(preview), outlines);
       this.#regions = regions;
       this.#showWeights();
-    } catch {
+    } catch (error) {
       // A picture that is at fault fails the search too, which says why. A stored one may have been deleted since.
       if (picture !== this.#picture) return;
-      hide(true);
-      this.#picture = undefined;
+      hidePicture(true);
+      if (error.isPassing) this.#picture = undefined;
     }
   }
 
@@ -110,7 +123,7 @@ export class QueryPanel {
     const ofPicture = regions.slice(0, Math.max(0, regions.length - this.query.texts.length));
     this.stage.showWeights(whole && regions.length ? this.#weights(ofPicture) : [], whole && rounds.length > 0);
     byId("query-hint").textContent = HINTS[whole ? (rounds.length ? "learned" : "whole") : "boxes"];
-    this.#showParts(!whole && regions.length > 1 ? regions.map((region) => region.weight) : []);
+    this.#showParts(!whole && regions.length > 1 && rounds.length ? regions.map((region) => region.weight) : []);
   }
 
   /** `weights` are by colour. */

@@ -5,7 +5,7 @@ import { openDetail } from "../detail.js";
 import { byId } from "../dom.js";
 import { narrowed } from "../filters/conditions.js";
 import { complain, showMessage } from "../notices.js";
-import { arrive, keepingPosition } from "../place.js";
+import { arrive, keepingPosition, placeKey } from "../place.js";
 import { keepDoing } from "../polling.js";
 import { saveSession } from "../saved/saving.js";
 import { noteRanking } from "./coverage.js";
@@ -90,12 +90,13 @@ function restart(changes = {}, carry = (feedback) => feedback) {
   const { collection, session } = view;
   view.options = { ...view.options, ...changes };
   view.carry = latest && view.carry ? pipe(view.carry, carry) : carry; // a restart may overtake another
-  const { options, carry: keep } = view;
+  const [{ options, carry: keep }, place] = [view, placeKey()];
   const begin = async () => {
     if (await session?.refresh().catch(() => false)) panel.follow(session.query); // images may have been renamed
     return Session.start(collection.api, panel.query, options, session && keep(session.feedback));
   };
   work(begin, (started) => {
+    if (place !== placeKey()) return; // the user has gone back meanwhile
     noteAddress({ collection: collection.name, session: started.id }, { replace: !session || !!readAddress().image });
     adopt(started);
     arrive(describe);
@@ -217,7 +218,10 @@ function onPress(button, step, ranksAnew) {
 const refresh = keepDoing(async () => {
   const session = view?.session;
   const changed = !latest && (await session?.refresh());
-  if (changed && !latest && session === view?.session) keepingPosition(show);
+  if (changed && !latest && session === view?.session) {
+    keepingPosition(show);
+    await panel.checkPicture(view.collection.api);
+  }
   return REFRESH_MILLISECONDS;
 });
 
