@@ -23,10 +23,7 @@ def browser():
     """For one module at a time: while Playwright runs, its thread can run no other event loop."""
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        if firefox := os.environ.get("FIREFOX"):  # an ordinary Firefox, which Playwright drives through WebDriver BiDi
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which(firefox))
-        else:
-            yield playwright.chromium.launch(executable_path=chromium(), args=[f"--disable-{each}" for each in QUIET])
+        yield playwright.chromium.launch(executable_path=chromium(), args=[f"--disable-{each}" for each in QUIET])
 
 
 @pytest.fixture(scope="session")

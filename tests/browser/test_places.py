@@ -38,7 +38,7 @@ def test_results_stay_loaded_and_in_place_through_back_reload_and_a_change_of_me
     expect(page.locator("#detail-title")).to_have_text(shown[60])
 
 
-def test_the_library_stays_in_place_through_back_reload_and_arrivals_above(visit, site, many):
+def test_the_library_stays_in_place_through_back_closing_a_search_reload_and_arrivals_above(visit, site, many):
     visitor = visit(site, many)
     page, cards = visitor.page, visitor.page.locator("#images .card")
     visitor.button("Show more").click()
@@ -46,8 +46,9 @@ def test_the_library_stays_in_place_through_back_reload_and_arrivals_above(visit
     chosen = visitor.ids("#images")[80]
     visitor.button(f"Search with {chosen}").evaluate("node => node.scrollIntoView({ block: 'center' })")
     top = visitor.top_of(chosen)
-    visitor.search_with(chosen)
-    for come_back in (page.go_back, page.reload):
+    for come_back in (page.go_back, visitor.button("Close the search").click, page.reload):
+        if come_back != page.reload:
+            visitor.search_with(chosen)
         come_back()
         expect(cards).to_have_count(120)
         assert visitor.top_of(chosen) == pytest.approx(top, abs=1)

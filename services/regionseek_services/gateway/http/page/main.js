@@ -2,7 +2,7 @@
 
 import { acceptPictures } from "./adding/incoming.js";
 import { upload, watchIndexing } from "./adding/indexing.js";
-import { closeImage, goTo, noteAddress, readAddress } from "./address.js";
+import { closeImage, goTo, noteAddress, noteBrowsing, readAddress } from "./address.js";
 import { askForCollection, listCollections, showCollections } from "./collections.js";
 import { closeDetail } from "./detail.js";
 import { byId } from "./dom.js";
@@ -88,6 +88,7 @@ async function followAddress() {
     showView(name);
     draw();
     if (!arrive(view.describe)) scrollTo(0, 0);
+    if (view !== searching) noteBrowsing(collection.name);
     showImage();
   } catch (error) {
     if (address === visit) showFailure(error, address);

@@ -49,7 +49,8 @@ export function noteCounts({ pending }) {
   if (!indexing || !view?.listing.pageToken) refresh(); // a full grid can wait for its turn
 }
 
-const change = (changes, options) => goTo({ ...view.address, image: undefined, ...changes }, options);
+const change = (changes, options) =>
+  goTo({ ...view.address, collection: view.collection.name, image: undefined, ...changes }, options);
 
 function show(listing) {
   const { collection, address, search } = Object.assign(view, { listing });

@@ -34,6 +34,19 @@ export function clearResults() {
   byId("results-title").textContent = "Results";
 }
 
+/** The message that stands in for no hits. Calls `change(options)`. */
+export function emptiness({ where, minConfidence }, change) {
+  const filtered = Object.keys(where).length > 0;
+  const actions = {
+    ...(minConfidence && { "Show less certain results": () => change({ minConfidence: undefined }) }),
+    ...(filtered && { "Clear the filter": () => change({ where: {} }) }),
+  };
+  const [title, text] = minConfidence
+    ? ["Not found here", "No image reaches this confidence"]
+    : ["No results", "No image is left to show"];
+  return { sign: "search", title, text: `${text}${filtered ? " within this filter" : ""}.`, actions };
+}
+
 /** Once something is marked right it has been found, though it has left the hits. */
 function isAbsent({ hits, sent }) {
   const unlikely = (hit) => !hit.verified && hit.confidence < LIKELY;

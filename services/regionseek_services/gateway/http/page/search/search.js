@@ -1,6 +1,6 @@
 // The search view: starts and resumes sessions, and turns what the user does into calls on them.
 
-import { goTo, noteAddress, openImage, readAddress } from "../address.js";
+import { goBackToBrowsing, noteAddress, readAddress } from "../address.js";
 import { openDetail } from "../detail.js";
 import { byId } from "../dom.js";
 import { narrowed } from "../filters/conditions.js";
@@ -9,14 +9,14 @@ import { arrive, keepingPosition, placeKey } from "../place.js";
 import { keepDoing } from "../polling.js";
 import { saveSession } from "../saved/saving.js";
 import { noteRanking } from "./coverage.js";
-import { clearFeedback, showFeedback } from "./feedback.js";
-import { judgeTheSame } from "./judgements.js";
+import { clearFeedback } from "./feedback.js";
 import { focusFirstHit } from "./keyboard.js";
+import { Marking } from "./marking.js";
 import { tellingMatches } from "./matches.js";
 import { clearSearchOptions, showSearchOptions } from "./options.js";
 import { NO_QUERY, hasPicture, isSearchable } from "./parts.js";
 import { QueryPanel } from "./query.js";
-import { clearResults, showResults } from "./results.js";
+import { clearResults, emptiness } from "./results.js";
 import { Session } from "./session.js";
 
 export { noteCounts } from "./coverage.js";
@@ -24,7 +24,7 @@ export { noteCounts } from "./coverage.js";
 const REFRESH_MILLISECONDS = 5000;
 const [answers, message] = [byId("answers"), byId("search-message")];
 const panel = new QueryPanel(changeQuery);
-let view = null; // the collection, the options, the session once there is one, and how to start another search
+let view = null; // the collection, the options, the session and its marking once there is one, and how to start another search
 let latest = null; // the work whose outcome is awaited
 
 export const currentFilter = () => view?.options.where;
@@ -54,13 +54,12 @@ export function close() {
 }
 
 export function inspect(id) {
-  const { collection, session, search, options } = view;
+  const { collection, session, marking, search, options } = view;
   const hit = [...session.hits, ...session.suggestions].find((each) => each.id === id);
   openDetail(collection, id, {
     hit: hit && { ...hit, matches: tellingMatches(hit, session) },
     judgements: session.judgements.get(id),
-    judge: !session.finished && addMark,
-    unjudge: session.finished ? undefined : (judgement) => removeMarks((each) => judgeTheSame(each, judgement)),
+    ...(!session.finished && { judge: marking.judge, unjudge: marking.unjudge }),
     search,
     combine: !hasPicture(session.query) && ((picture) => changeQuery({ ...session.query, ...picture })),
     filter: (condition) => restart({ where: narrowed(options.where, condition) }),
@@ -75,7 +74,7 @@ function open(opened) {
 }
 
 function leave() {
-  goTo({ collection: view.collection.name, where: view.options.where });
+  goBackToBrowsing(view.collection.name, view.options.where);
 }
 
 /** Marks answer one query, so another starts without them. */
@@ -108,7 +107,8 @@ function restart(changes = {}, carry = (feedback) => feedback) {
 const pipe = (first, second) => (value) => second(first(value));
 
 function adopt(session) {
-  Object.assign(view, { session, options: session.options });
+  const marking = new Marking(view.collection.api, session, (carry) => restart({}, carry));
+  Object.assign(view, { session, marking, options: session.options });
   showSearchOptions(view.collection, view.options, restart);
   noteRanking(() => restart());
   show();
@@ -140,58 +140,8 @@ function fail(error) {
 function show() {
   const { collection, session } = view;
   panel.show(collection, session.query, session);
-  showMarks();
-  showMessage(message, session.hits.length ? {} : emptiness(session.options));
-}
-
-function emptiness({ where, minConfidence }) {
-  const filtered = Object.keys(where).length > 0;
-  const actions = {
-    ...(minConfidence && { "Show less certain results": () => restart({ minConfidence: undefined }) }),
-    ...(filtered && { "Clear the filter": () => restart({ where: {} }) }),
-  };
-  const [title, text] = minConfidence
-    ? ["Not found here", "No image reaches this confidence"]
-    : ["No results", "No image is left to show"];
-  return { sign: "search", title, text: `${text}${filtered ? " within this filter" : ""}.`, actions };
-}
-
-function showMarks() {
-  const { collection, session } = view;
-  const unmark = (id) => removeMarks((each) => each.id === id);
-  showResults(collection.api, session, { open: openImage, mark: toggleMark, dismiss });
-  showFeedback(collection.api, session, { open: openImage, unmark });
-}
-
-function dismiss(id) {
-  const { draft } = view.session;
-  draft.dismissed = [...draft.dismissed, id];
-  showMarks();
-}
-
-function addMark(judgement) {
-  const { draft } = view.session;
-  draft.marks = [...draft.marks, judgement];
-  showMarks();
-}
-
-function toggleMark({ id, revision }, relevant) {
-  const same = (each) => each.id === id && each.relevant === relevant;
-  if (view.session.draft.marks.some(same)) removeMarks(same);
-  else addMark({ id, revision, relevant });
-}
-
-/** The server cannot take back one judgement of a round, so removing a sent one starts a session without it. */
-function removeMarks(goes) {
-  const { draft, sent } = view.session;
-  const kept = (judgements) => judgements.filter((each) => !goes(each));
-  draft.marks = kept(draft.marks);
-  showMarks();
-  if (!sent.some(goes)) return;
-  restart({}, ({ rounds = [], ...rest }) => ({
-    ...rest,
-    rounds: rounds.map((round) => ({ judgements: kept(round.judgements) })),
-  }));
+  view.marking.show();
+  showMessage(message, session.hits.length ? {} : emptiness(session.options, restart));
 }
 
 /** Only ever upwards, so that a phone stays on the picture while boxes are drawn. */
