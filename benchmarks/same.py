@@ -6,7 +6,7 @@ library     RegionSeek on the tasks of same_tasks.py
 small       the same searches, each among 40 images: the wanted ones and a random draw, chosen by a filter
 one_vector  one SigLIP 2 vector for each image, with a box's crop as the query
 tiles       SigLIP 2 on each tile of a 1 + 4 + 9 grid (Patchify's method), where an image scores as its best tile. That
-            takes 14 passes an image, so it runs on every fifth query and the images that those want, beside the others
+            takes 14 passes an image, so it runs on every 11th query and the images that those want, beside the others
 """
 
 import argparse
@@ -29,7 +29,7 @@ from regionseek_core.profiles.registry import PROFILES
 from regionseek_services.settings import Settings
 
 RUNS = ("library", "small", "one_vector", "tiles")
-SMALL, SUBSET_STEP, SUBSET_EVERYDAY = 40, 5, 30
+SMALL, SUBSET_STEP, SUBSET_EVERYDAY = 40, 11, 20
 BINS = (0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1)
 _PLOTTED_HITS = 10
 

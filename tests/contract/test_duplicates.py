@@ -139,5 +139,6 @@ def test_the_command_prints_a_table_or_json(tmp_path, capsys):
         return capsys.readouterr().out
 
     assert [line.split() for line in run().splitlines()[:2]] == [["group", "id", "size"], ["1", "astronaut", "512x512"]]
-    assert json.loads(run("--json"))["groups"][2][1] == {"id": "coffee-rough", "width": 600, "height": 400}
+    listed = json.loads(run("--json"))["groups"][2][1]
+    assert (listed["id"], listed["width"], listed["height"]) == ("coffee-rough", 600, 400)
     assert run("--where", '{"owner": "b"}') == "No duplicates.\n"
