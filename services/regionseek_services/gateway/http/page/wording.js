@@ -3,6 +3,7 @@
 const REWRITTEN = [
   [/^The collection .* exists/, "A collection with this name exists already. Choose another name."],
   [/needs the role|needs an admin/, "Your key does not allow this."],
+  [/mandatory filter/, "Your key is limited to images with certain metadata, which this image would not have."],
   [/HEIC pictures need/, "This server cannot read HEIC pictures yet. Its administrator can add them."],
   [/^Without keys this server/, "This server has no keys, so its page works only at localhost."],
 ];
