@@ -16,7 +16,7 @@ x-variables: &variables
   REGIONSEEK_METRICS_PORT: "7402"
 
 x-program: &program
-  image: regionseek:0.1.0
+  image: regionseek:0.2.0
   pull_policy: never
   init: true
   read_only: true

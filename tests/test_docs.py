@@ -39,7 +39,7 @@ def prepared(tmp_path_factory):
     pictures = {"a.jpg": CAT, "b.jpg": CROPPED_CAT, "c.jpg": SMALL_CAT, "cat.jpg": CAT, "d.jpg": OTHERS["rocket"]}
     pictures |= {"dog.jpg": OTHERS["coffee"], "trip/dog.jpg": OTHERS["astronaut"]}
     files = {f"pictures/{name}": content for name, content in pictures.items()}
-    files |= {"query.jpg": CROPPED_CAT, "crop.jpg": CROPPED_CAT, "logo.png": picture()}
+    files |= {"query.jpg": CROPPED_CAT, "crop.jpg": CROPPED_CAT, "shelf.jpg": CAT, "logo.png": picture()}
     labelled = {f"{colour}/{n}.png": picture(n, colour) for colour in ("red", "blue") for n in range(3)}
     files |= {f"{folder}/{name}": content for name, content in labelled.items() for folder in ("labelled", "photos")}
     files["labels.csv"] = "\n".join(["file,label", *(f"{name},{name.split('/')[0]}" for name in labelled)]).encode()

@@ -70,8 +70,8 @@ def test_each_role_is_refused_the_calls_above_it(holder):
         n for n in CALLS if "Session" in n
     }
     writing = {"AddImages", "StreamImages", "ListFingerprints", "UpdateMetadata", "DeleteImages", "RetryImages", "Wait"}
-    reading |= {"ListFacets", "ListFields", "ListEvents", "StreamEvents"}
-    writing |= {"UpdateImages", "MatchFiles", "ListFolders", "MoveFolder"}
+    reading |= {"ListFacets", "ListFields", "ListEvents", "StreamEvents", "ListDownloads", "ListSavedSearches"}
+    writing |= {"UpdateImages", "MatchFiles", "ListFolders", "MoveFolder", "SaveSearch", "DeleteSavedSearch"}
     for store, allowed in ((holder("read"), reading), (holder("write"), reading | writing)):
         for name in CALLS.keys() - allowed:
             with pytest.raises(regionseek.PermissionDenied, match="role"):
@@ -84,7 +84,7 @@ def test_each_role_is_refused_the_calls_above_it(holder):
 def test_a_key_is_refused_every_call_outside_its_collections(holder):
     store = holder("admin", collections=["tenants"])
     assert [each.name for each in store.list_collections()] == ["tenants"]
-    for name in CALLS.keys() - {"ListCollections"}:
+    for name in CALLS.keys() - {"ListCollections", "ListDownloads"}:
         with pytest.raises(regionseek.PermissionDenied):
             attempt(store, name, "private")
     with pytest.raises(regionseek.PermissionDenied):

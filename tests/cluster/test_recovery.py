@@ -72,6 +72,6 @@ def test_sessions_go_on_without_the_prediction_service(small, fragile):
         session.feedback(relevant=["1"])
         session.feedback(relevant=["2"])
         session.finish()
-        assert (len(photos.start_session(image_id="0").hits), photos.status().logged_sessions) == (9, 0)
+        assert (len(photos.start_session(image_id="0").hits), photos.status().logged_sessions) == (9, 1)
         small.processes["prediction"].start()
-        eventually(lambda: photos.status().logged_sessions == 1)
+        eventually(lambda: photos.start_session(image_id="0").suggestions)

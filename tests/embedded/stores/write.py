@@ -8,7 +8,7 @@ import regionseek
 from regionseek_core.catalog.database import FORMAT_VERSION
 from tests.pictures import fill, picture
 
-COUNTS = {"dinov2": 6, "classic-drm": 100, "classic-firm": 6, "classic-irurf": 6}
+COUNTS = {"hybrid": 6, "dinov2": 6, "classic-drm": 100, "classic-firm": 6, "classic-irurf": 6}
 
 
 def write(home):
@@ -25,6 +25,7 @@ def write(home):
             finished.feedback(relevant=["4"])
             finished.finish()
             (home / f"session-{profile}").write_text(running.id)
+        store.get_collection("hybrid").save_search("disc", image_id="1")
     with regionseek.open(home, workers=0) as store:
         for profile, count in COUNTS.items():
             store.get_collection(profile).add(picture(count), str(count), {"n": count})  # left pending
