@@ -17,7 +17,6 @@ from regionseek_core.vectors import unit
 
 PASSES = 3
 RIDGE = 1.2
-SOFTNESS = 10.0  # per unit of cosine: how sharply an image is reduced to its best matching regions
 NEIGHBOUR_WEIGHT = 8.0  # of all the neighbours together, against one judgement's 1
 RECRUIT_WEIGHT = 2.0  # of all the random images as positives, for each unit of the other positives' weight
 UNUSUAL = 0.7  # a neighbour counts by how far it beats this share of the random images
@@ -95,7 +94,7 @@ class _Fit:
         self._ends = np.cumsum([table.rows if table else 0 for table in self._tables])
         self._relevant, self._judged = (judged.relevant, judged.weights) if judged else np.empty((2, 0), np.float32)
         self._expected = prior.model.responses(neighbours) if neighbours else np.empty(0, np.float32)
-        self._absolute, self._width = prior.is_absolute, len(start.region)
+        self._absolute, self._sharpness, self._width = prior.is_absolute, prior.sharpness, len(start.region)
         self._context = np.float32(CHOSEN_CONTEXT if judged and prior.is_ambiguous else balance.context * prior.context)
         # The nearest images are as likely to be right as the judged ones were.
         precision = (self._judged @ self._relevant + _TINY) / (self._judged.sum() + _TINY)
@@ -148,9 +147,9 @@ class _Fit:
     def _choose_regions(self) -> None:
         """A random image is reduced to the one region that would be mistaken most, and the others to a blend."""
         direction = unit(self._solution[: self._width])
-        for table, end, softness in zip(self._tables, self._ends, [SOFTNESS] * 3 + [np.inf] * 2, strict=True):
+        for table, end, sharpness in zip(self._tables, self._ends, [self._sharpness] * 3 + [np.inf] * 2, strict=True):
             if table:
-                self._inputs[end - table.rows : end, : self._width] = pooled_regions(direction, table, softness)
+                self._inputs[end - table.rows : end, : self._width] = pooled_regions(direction, table, sharpness)
 
     def _unlike(self, responses: Floats) -> Floats:
         """How far unjudged examples with these responses may be counted as negatives."""

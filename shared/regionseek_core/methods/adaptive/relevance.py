@@ -15,9 +15,10 @@ SLOPE, THRESHOLD = 10.0, 0.6  # the log-odds that an image is wanted are SLOPE Ã
 ORDINARY = 0.4  # the quantile of random images whose response is 0; under a half, since many of them may be wanted
 SAME_KIND = 0.35  # a picture or box responds 1 at this share of the way from an ordinary image to itself
 SUBJECT = 0.15  # the weight of a whole picture's main subject, against its global embedding's 1
-WORDS_GLOBAL = 0.7  # the weight of the global embedding for words, against the best region's 1
+WORDS_WEIGHT = 0.83  # of the best region and of the global embedding alike
 WORDS_SLOPE = 8.5  # log-odds for each unit of the words' score, which is 1 at even odds
 WORDS_FIRMNESS = 0.2
+SHARPNESS, WORDS_SHARPNESS = 10.0, 25.0  # words' cosines to images span a narrower range
 THING_CONTEXT = 0.35  # a box or words ask for a thing, whose surroundings say less about it
 
 _MEASURED = 48  # random images, which is enough to tell an ordinary score
@@ -86,6 +87,7 @@ class Prior(NamedTuple):
     example: Features | None  # an image that shows what is wanted. With several regions, any of them may be meant.
     context: float  # how freely the learner may use the global embedding, against a region's 1
     firmness: float = 0.0  # the share of this model that the learner shrinks towards
+    sharpness: float = SHARPNESS  # per unit of cosine: how sharply an image is reduced to its best matching regions
 
     @property
     def is_absolute(self) -> bool:
@@ -102,7 +104,9 @@ def prior_of(part: Part, projection: Projection, sample: FeatureTable | None) ->
     """`sample` holds random images."""
     own = part.features
     if part.source is Source.WORDS:
-        return Prior(_from_words(part.unprojected or own, projection), None, THING_CONTEXT, WORDS_FIRMNESS)
+        return Prior(
+            _from_words(part.unprojected or own, projection), None, THING_CONTEXT, WORDS_FIRMNESS, WORDS_SHARPNESS
+        )
     if part.source is Source.BOX:
         return Prior(_by_similarity(own.regions[0], 0 * own.global_embedding, sample), own, THING_CONTEXT)
     return Prior(_by_similarity(np.float32(SUBJECT) * own.regions[0], own.global_embedding, sample), own, context=1.0)
@@ -110,7 +114,7 @@ def prior_of(part: Part, projection: Projection, sample: FeatureTable | None) ->
 
 def _from_words(words: Features, projection: Projection) -> RelevanceModel:
     """The encoder's own scale holds in any collection, so the confidence in words does not depend on the others."""
-    raw = RelevanceModel(words.regions[0], np.float32(WORDS_GLOBAL) * words.global_embedding)
+    raw = RelevanceModel(words.regions[0], words.global_embedding).scaled(WORDS_WEIGHT)
     gain = WORDS_SLOPE / SLOPE
     return RelevanceModels.of([raw.scaled(gain, THRESHOLD - gain)]).projected(projection).each()[0]
 
