@@ -105,7 +105,10 @@ def test_a_profile_without_keypoints_finds_copies_and_has_confidences(embedded, 
 
 
 def test_confidence_stays_when_unrelated_images_and_a_codebook_arrive(embedded, name):
-    library, queries = stocked(embedded, name, "hybrid"), (CROP, jpeg(photo("chelsea")), jpeg(part(photo("coins"), PIECE)))
+    library, queries = (
+        stocked(embedded, name, "hybrid"),
+        (CROP, jpeg(photo("chelsea")), jpeg(part(photo("coins"), PIECE))),
+    )
     before = [library.search(query)[0].confidence for query in queries]
     library.add_many({"image": jpeg(scene(seed, (160, 120)))} for seed in range(100, 185))
     library.wait(timeout=300)

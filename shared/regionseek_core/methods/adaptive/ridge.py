@@ -25,7 +25,7 @@ def ridge(inputs: Floats, targets: Floats, weights: Floats, strength: float, cen
         if left < _SOLVED:
             break
         curvature = pull(inputs @ direction) + firmness * direction
-        step = left / (direction @ curvature)
+        step = np.float32(left / (direction @ curvature))
         solution, residual = solution + step * direction, residual - step * curvature
         before, left = left, residual @ residual
         direction = residual + np.float32(left / before) * direction
