@@ -26,7 +26,7 @@ def ridge(inputs: Floats, targets: Floats, weights: Floats, strength: float, cen
             break
         curvature = pull(inputs @ direction) + firmness * direction
         step = np.float32(left / (direction @ curvature))
-        solution, residual = solution + step * direction, residual - step * curvature
+        solution, residual = solution + step * direction, np.subtract(residual, step * curvature, dtype=np.float32)
         before, left = left, residual @ residual
         direction = residual + np.float32(left / before) * direction
     return solution
