@@ -25,7 +25,6 @@ RECRUITED = 0.75  # the response from which an unjudged image counts as a positi
 DOUBTED = 0.9  # the response from which an irrelevant image is taken for a slip of the hand
 STEEPNESS = 11.0  # per unit of response, of those two changes
 MOST_ORDINARY = 0.3  # an ordinary image lies at most this far along from a random region to a wanted one
-CHOSEN_CONTEXT = 0.2  # in place of a picture's `Prior.context`, once judgements choose one thing in it
 
 _FULL_SAMPLE = 100  # random images. Fewer count less, since many of them may be wanted.
 _CLUTTER_REGIONS = 96
@@ -43,10 +42,13 @@ class Balance(NamedTuple):
     spared: float  # per unit of response: how fast those two stop counting as negatives
     context: float = 1.0  # times `Prior.context`
     slope: float = 1.0  # of the result, unless it is calibrated
+    stray: float = -np.inf  # the response below which a relevant image is taken for a slip of the hand
 
 
 ALONE = Balance(query=0.5, random=20.0, clutter=5.0, spared=1.5)
 JUDGED = Balance(query=6.0, random=10.0, clutter=5.0, spared=1.5)
+# Where judgements choose one thing in a picture, a few wrong ones could choose another.
+CHOOSING = Balance(query=6.0, random=22.0, clutter=5.0, spared=1.5, context=0.2, stray=0.4)
 # Images that show several things show less typical ones, so each part must reach further into its kind.
 AMONG_OTHERS = Balance(query=0.5, random=2.5, clutter=1.0, spared=2.5, context=1.4, slope=0.7)
 
@@ -82,11 +84,12 @@ def learn(prior: Prior, examples: Examples) -> RelevanceModel:
 class _Fit:
     def __init__(self, prior: Prior, examples: Examples) -> None:
         sample, neighbours, judged, alone, self._calibrated = examples
-        self._balance = balance = JUDGED if judged else ALONE if alone else AMONG_OTHERS
+        balance = JUDGED if judged else ALONE if alone else AMONG_OTHERS
         example, start = prior.example, prior.model
         if example and judged and prior.is_ambiguous:
             # The user may want any one thing in the picture, so its nearest images say nothing.
             start, neighbours = RelevanceModel(judged.first_guess(example.regions, sample), 0 * start.whole), None
+            balance = CHOOSING
         elif example:
             example = example.only(0)
         asked = FeatureTable.of([example]) if example else None
@@ -95,7 +98,7 @@ class _Fit:
         self._relevant, self._judged = (judged.relevant, judged.weights) if judged else np.empty((2, 0), np.float32)
         self._expected = prior.model.responses(neighbours) if neighbours else np.empty(0, np.float32)
         self._absolute, self._sharpness, self._width = prior.is_absolute, prior.sharpness, len(start.region)
-        self._context = np.float32(CHOSEN_CONTEXT if judged and prior.is_ambiguous else balance.context * prior.context)
+        self._balance, self._context = balance, np.float32(balance.context * prior.context)
         # The nearest images are as likely to be right as the judged ones were.
         precision = (self._judged @ self._relevant + _TINY) / (self._judged.sum() + _TINY)
         self._neighbour_weight = NEIGHBOUR_WEIGHT * max(precision**2, 1e-3)
@@ -117,7 +120,8 @@ class _Fit:
             self._trust *= enlisting * chance(STEEPNESS * (near - RECRUITED))
         believed = self._judged
         if not first:
-            believed = believed * np.where(self._relevant, 1, chance(STEEPNESS * (DOUBTED - judged)))
+            margins = np.where(self._relevant, judged - balance.stray, DOUBTED - judged)
+            believed = believed * chance(STEEPNESS * margins)
         share = 1 / max(len(random), _FULL_SAMPLE)
         recruiting = RECRUIT_WEIGHT * min(self._trust.sum() + believed @ self._relevant, _MOST_RECRUITING)
         in_favour = enlisting * recruiting * share * chance(STEEPNESS * (random - RECRUITED))
