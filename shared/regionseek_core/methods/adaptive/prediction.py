@@ -21,7 +21,7 @@ THINGS = 4  # that one suggestion may combine. Images that show them all are rig
 LEAST_FIT, LEAST_RIVAL_FIT = 0.45, 0.3  # of the first thing, and of further ones
 # Before any feedback, the hits serve whoever wants what they show. So if the query holds a logged thing to which they
 # respond less than UNSHOWN, suggestions lean towards it: NOVELTY is what a thing loses by being shown.
-UNSHOWN, LEAST_UNSHOWN_FIT, NOVELTY = 0.7, 0.5, 0.9
+UNSHOWN, LEAST_UNSHOWN_FIT, NOVELTY = 0.9, 0.4, 0.97
 
 _RECENT_JUDGEMENTS = 40
 _FIRST_HITS = 20
