@@ -19,6 +19,7 @@ from labelled_sets import command_line, photos_in
 import regionseek
 
 EXAMPLES, SAVED, TIMED, ROUNDS = 5, 1_000, 120, 3
+CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9)  # the first is the default
 
 
 def area(box):
@@ -45,9 +46,14 @@ def quality(store, profile, logos, others):
     for start in range(0, len(stream), 200):  # so that codebooks arrive in between, as they would in a stream
         photos.add_many({"image": data, "id": name} for name, data, _ in stream[start : start + 200])
         photos.wait()
-    found = {(event.search, event.image_id) for event in photos.events() if event.type == "search.matched"}
-    right = len(found & wanted)
-    return {"streamed": len(stream), "precision": right / max(1, len(found)), "recall": right / len(wanted)}
+    matches = [event for event in photos.events() if event.type == "search.matched"]
+    figures = {"streamed": len(stream)}
+    for least in CONFIDENCES:
+        found = {(event.search, event.image_id) for event in matches if event.confidence >= least}
+        right = len(found & wanted)
+        figures |= {f"precision_{least}": right / max(1, len(found)), f"recall_{least}": right / len(wanted)}
+    everyday = {name for name, _, _ in others}
+    return figures | {"everyday_photos_matched": sum(event.image_id in everyday for event in matches)}
 
 
 def cost(store, profile, others):

@@ -159,12 +159,13 @@ def test_suggestions_come_only_from_keys_with_the_same_filter(admin, tenant):
 
 def test_a_session_belongs_to_its_key(holder):
     session = holder("read").get_collection("tenants").start_session(picture())
-    other = holder("read")
+    other = holder("write")
     for name in [name for name in CALLS if "session_id" in CALLS[name].input_type.fields_by_name]:
+        request = getattr(v1, CALLS[name].input_type.name)(collection="tenants", session_id=session.id)
+        if name == "SaveSearch":
+            request.name = "theirs"
         with pytest.raises(regionseek.NotFound, match="no session"):
-            getattr(other.stub, name)(
-                getattr(v1, CALLS[name].input_type.name)(collection="tenants", session_id=session.id)
-            )
+            getattr(other.stub, name)(request)
     assert session.hits
 
 

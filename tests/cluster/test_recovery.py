@@ -66,12 +66,18 @@ def test_a_codebook_job_survives_a_killed_worker_while_searches_go_on(small, fra
 
 def test_sessions_go_on_without_the_prediction_service(small, fragile):
     with regionseek.connect(small.address) as store:
-        photos = fill(store.create_collection(fragile.name + "-drm", "classic-drm"), 10)
+        photos = fill(store.create_collection(fragile.name + "-drm", "classic-drm"), 20)
         small.processes["prediction"].stop()
-        session = photos.start_session(image_id="0")
-        session.feedback(relevant=["1"])
-        session.feedback(relevant=["2"])
+
+        def converse():
+            session = photos.start_session(image_id="0", limit=4)
+            session.feedback(relevant=["2", "4"])
+            return session
+
+        session = converse()
+        session.feedback(relevant=["1", "3"])
+        session.feedback(relevant=["5"])
         session.finish()
-        assert (len(photos.start_session(image_id="0").hits), photos.status().logged_sessions) == (9, 1)
+        assert (len(photos.start_session(image_id="0").hits), photos.status().logged_sessions) == (19, 1)
         small.processes["prediction"].start()
-        eventually(lambda: photos.start_session(image_id="0").suggestions)
+        eventually(lambda: converse().suggestions)
