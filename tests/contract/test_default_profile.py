@@ -152,5 +152,6 @@ def test_a_photo_gives_the_same_results_however_it_was_saved(photos, sample, lab
     hits, clean = (photos.search(image, boxes=[box], limit=120) for image in (data, sample[0] / name))
     scores = [[hit.score for hit in sorted(page, key=lambda hit: hit.id)] for page in (hits, clean)]
     assert correlation(*scores) > 0.98 if saving in LOSSY else scores[0] == scores[1]
-    assert hits[0].matches[0].box == next(hit for hit in clean if hit.id == hits[0].id).matches[0].box
+    expected = next(hit for hit in clean if hit.id == hits[0].id).matches[0].box
+    assert hits[0].matches[0].box == pytest.approx(expected, abs=0.002 if saving in LOSSY else 0)  # within a pixel
     assert precision(hits[:15], labels, "cat") == 1
