@@ -31,9 +31,12 @@ class Stream(Generic[Item]):
         bridge = Bridge()
         start = self._start(bridge)
         items = await bridge.run(lambda: iter(start()))
-        while batch := await bridge.run(lambda: list(islice(items, self._batch))):
-            for item in batch:
-                yield item
+        try:
+            while batch := await bridge.run(lambda: list(islice(items, self._batch))):
+                for item in batch:
+                    yield item
+        finally:
+            items = iter(())  # releasing the iterator ends its RPC, and a cancelled task's traceback would keep it
 
     def __await__(self) -> Generator[Any, None, Page[Item]]:
         bridge = Bridge()
