@@ -55,6 +55,9 @@ def field_named(descriptor: Descriptor, name: str) -> Field:
 
 def _check_shape(descriptor: Descriptor, fields: Any, what: str) -> None:
     """Refuse what `json_format` would accept silently: an empty list as a message, or metadata that it would round."""
+    if descriptor is Value.DESCRIPTOR:
+        metadata.to_struct({"value": fields})
+        return
     if not isinstance(fields, dict):
         like = "" if descriptor is v1.Struct.DESCRIPTOR else " with " + ", ".join(descriptor.fields_by_camelcase_name)
         raise InvalidArgument(f"{what} must be a JSON object{like}, not {fields!r:.80}.")
