@@ -56,6 +56,8 @@ def _key_codebooks_by_field() -> None:
         data = _run(f"SELECT data FROM codebooks {one}", key=key, version=version).scalar_one()
         data = _renamed(data, _CODEBOOK_NAMES, f"{profile}/")
         _run(f"UPDATE codebooks SET data = :data {one}", data=data, key=key, version=version)
+    # Format 1 clustered smoothed vectors. Its deep codebooks still serve, until the ones that this makes due arrive.
+    op.execute("UPDATE collections SET turnover = codebook_images WHERE profile IN ('dinov2', 'siglip2')")
     op.execute("INSERT INTO garbage (token) SELECT token FROM snapshots")
     op.execute("DELETE FROM snapshots")
 
