@@ -15,6 +15,7 @@ from regionseek_core.rpc import call
 from regionseek_services.gateway.fair_share import FairShare
 from regionseek_services.workers.turns import Turns
 from tests.pictures import picture
+from tests.waiting import eventually
 
 
 def queue_up(photos, count, prefix="", bulk=True, metadata=None):
@@ -65,6 +66,7 @@ def test_a_flood_of_requests_waits_in_its_own_queue():
     request("quiet")
     with ThreadPoolExecutor(300) as threads:
         flood = [threads.submit(request, "flood") for _ in range(300)]
+        eventually(lambda: sum(each.done() for each in flood) == 44 and running.count("flood") >= 2)
         request("quiet")
         with call.calling(deadline=time.monotonic()), pytest.raises(regionseek.Overloaded):
             request("flood")

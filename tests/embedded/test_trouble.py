@@ -29,14 +29,15 @@ print(acknowledged)
 """
 PAST_THE_PIXEL_LIMIT = """
 import resource, struct, sys, zlib, regionseek
+from tests.memory import peak_bytes
 from tests.pictures import fill, picture
 photos = fill(regionseek.open(sys.argv[1], workers=1).create_collection("photos", "classic-firm"), 1)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak_bytes()
 resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
 header = b"IHDR" + struct.pack(">II", 100_000, 100_000) + picture()[24:29]
 photos.add(picture()[:12] + header + struct.pack(">I", zlib.crc32(header)) + picture()[33:], "vast")
 print(photos.wait(timeout=20).failures[0].error)
-assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 50_000
+assert peak_bytes() - before < 50 * 2**20
 """
 FAR_PAST_EVERY_LIMIT = """
 import functools, resource, sys, regionseek

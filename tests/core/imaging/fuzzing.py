@@ -25,6 +25,7 @@ from regionseek_core.imaging.decode import PREVIEW_SIDE, decode
 from regionseek_core.imaging.tags import Tags, read_tags
 from tests.core.imaging.files import FORMATS, box, exif, png_chunk, psd, quarters, saved, tiff, with_chunk, xmp
 from tests.core.imaging.test_readers import CAMERA_TAGS, raw_files
+from tests.memory import peak_bytes
 
 DECODING_BYTES, PROCESS_BYTES, CASE_SECONDS = 80 * 2**20, 2**30, 3
 EDGES = [b"\0", b"\1", b"\x7f", b"\x80", b"\xff", b"\xff\xff", b"\x7f\xff\xff\xff", b"\xff" * 4, bytes(4), b"\xff" * 8]
@@ -122,7 +123,7 @@ def main(rounds, seed):
                 try:
                     check(data, Path(folder))
                     assert time.process_time() - began < CASE_SECONDS
-                    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 < PROCESS_BYTES
+                    assert peak_bytes() < PROCESS_BYTES
                 except Exception as error:
                     error.add_note(f"{case}: {data[:300]!r}")
                     raise
