@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import regionseek
 from regionseek_core import wire
 from regionseek_core.catalog import collections, images
 from regionseek_core.catalog.database import Database
+from regionseek_core.errors import NotFound
 from regionseek_core.features import Embedding
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.loaded import LoadedProfile
@@ -62,6 +64,16 @@ def encoders_of(profile: Profile) -> LoadedProfile:
     return LoadedProfile.load(profile, ModelOptions(settings.cache, settings.model_folder, settings.device))
 
 
+def _stored(archive: Path, profile: Profile, ids: Sequence[str]) -> dict[str, images.ImageRow]:
+    """Those that an earlier run embedded. Only the catalog is read, so another process may have the store open."""
+    if not (file := store_of(archive) / CATALOG_FILE).exists():
+        return {}
+    with suppress(NotFound), closing(Database.in_file(file)) as catalog, catalog.read() as db:
+        key = collections.named(db, f"{archive.stem}-{profile.name}").key
+        return {image: row for image, row in images.by_ids(db, key, ids, with_features=True).items() if row.data}
+    return {}
+
+
 def load(archives: Sequence[Path], profile: Profile) -> RealImages:
     """The queries come from the first archive, whose objects must have boxes."""
     folder, objects = unpack(archives[0])
@@ -76,11 +88,11 @@ def load(archives: Sequence[Path], profile: Profile) -> RealImages:
     singles, pairs = sample(known.singles()), sample(known.pairs())
     held_out, templates, labels = {query.path.name for query in singles + pairs}, [], []
     for archive in archives:
-        with regionseek.open(store_of(archive)) as store:
-            name = indexed(archive, store, profile.name).name
         objects = {image: found for image, found in unpack(archive)[1].items() if image not in held_out}
-        with Database.in_file(store_of(archive) / CATALOG_FILE).read() as db:
-            rows = images.by_ids(db, collections.named(db, name).key, sorted(objects), with_features=True)
+        if len(rows := _stored(archive, profile, sorted(objects))) < len(objects):
+            with regionseek.open(store_of(archive)) as store:
+                indexed(archive, store, profile.name)
+            rows = _stored(archive, profile, sorted(objects))
         for image, row in sorted(rows.items()):
             templates.append(Template(wire.load_embedding(profile, row.data), row.layout, row.width, row.height))
             labels.append({thing["label"] for thing in objects[image]})
