@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import ir
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -43,6 +44,12 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # no cache folder is writable, so each process compiles for itself
         compiled._cache = _OptionalCache(function)  # as cache=True does
     return compiled
+
+
+def cpu_features() -> set[str]:
+    """The instruction sets that kernels are compiled for, by LLVM's names. NUMBA_CPU_FEATURES overrides the host's."""
+    *_, features = cpu_target.target_context.codegen().magic_tuple()
+    return {feature[1:] for feature in features.split(",") if feature.startswith("+")}
 
 
 @intrinsic

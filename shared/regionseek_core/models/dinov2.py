@@ -1,13 +1,16 @@
 """DINOv2 (small, with registers): a picture's class token and a grid of patch tokens."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import Image
 
 from regionseek_core.features import Floats
+from regionseek_core.models import dinov2_weights
+from regionseek_core.models.built import built_arrays
 from regionseek_core.models.options import ModelOptions
-from regionseek_core.models.runtime import Network
+from regionseek_core.models.towers import load_tower
+from regionseek_core.models.transformer import patches
 from regionseek_core.models.weights import ModelFile
 
 WEIGHTS = ModelFile(
@@ -16,10 +19,11 @@ WEIGHTS = ModelFile(
     "model.safetensors",
     "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7",
 )
-GRAPH = "dinov2-0d9846e-2"
+BUILD = "dinov2-0d9846e-3"
 PATCH = 14  # pixels
 TRAINED_GRID = 37  # patches a side in the learned position table
 SPECIAL_TOKENS = 5  # the class token and four registers
+_CACHED_GRIDS = 8
 
 
 @cache
@@ -31,17 +35,20 @@ def _taps(patches: int) -> Floats:
 
 class Dinov2:
     def __init__(self, options: ModelOptions) -> None:
-        def build(quantized: bool) -> bytes:
-            from regionseek_core.models import dinov2_graph
-
-            return dinov2_graph.build(WEIGHTS.fetch(options.folder), quantized=quantized)
-
-        self._network = Network(GRAPH, build, options)
+        file = cache(lambda: WEIGHTS.fetch(options.folder))
+        self._tables = built_arrays(options.cache, f"{BUILD}-tables", lambda: dinov2_weights.read_tables(file()))
+        head_width = len(self._tables["patch_bias"]) // dinov2_weights.HEADS
+        self._tower = load_tower(BUILD, lambda: dinov2_weights.read_transformer(file()), head_width, options)
+        self._offsets = lru_cache(_CACHED_GRIDS)(self._resampled_offsets)
 
     def look(self, picture: Image.Image, rows: int, columns: int) -> tuple[Floats, Floats]:
         """The class token, and (rows, columns, width) patch tokens."""
         pixels = np.asarray(picture.resize((columns * PATCH, rows * PATCH), Image.Resampling.BICUBIC))
-        tokens = self._network.run(
-            pixels=pixels.reshape(rows, PATCH, columns, PATCH, 3), row_taps=_taps(rows), column_taps=_taps(columns)
-        )[0][0]
+        embedded = patches(pixels, PATCH) @ self._tables["patch"] + self._offsets(rows, columns)
+        tokens = self._tower.run(np.concatenate([self._tables["special"], embedded]))
         return tokens[0], tokens[SPECIAL_TOKENS:].reshape(rows, columns, -1)
+
+    def _resampled_offsets(self, rows: int, columns: int) -> Floats:
+        """(patches, width) each patch's position embedding, and the patch layer's bias."""
+        positions = _taps(columns) @ np.tensordot(_taps(rows), self._tables["positions"], 1)
+        return positions.reshape(rows * columns, -1) + self._tables["patch_bias"]

@@ -1,14 +1,14 @@
 """Writing an ONNX graph one operator at a time."""
 
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
-from regionseek_core.features import Floats
+from regionseek_core.models.transformer import EPSILON, Affine, quantize
 
 Value = str
 """The name of a tensor in the graph."""
@@ -22,15 +22,10 @@ _IR_VERSION = 8
 WEIGHT_LIMIT = 64
 
 
-class Affine(NamedTuple):
-    """A linear layer as PyTorch stores it, or a layer norm's gain and bias."""
-
-    weight: Floats  # (outputs, inputs), or (width,)
-    bias: Floats
-
-
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, precision: str = "float32", *, scales_tokens: bool = False) -> None:
+        """`precision` is that of the linear layers. `scales_tokens` gives each token its own scale in `int8`."""
+        self.precision, self._scales_tokens = precision, scales_tokens
         self._names = (f"t{number}" for number in count())
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -53,16 +48,27 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, outputs, domain=domain, **attributes))
         return outputs
 
-    def linear(self, value: Value, layer: Affine, *, quantized: bool) -> Value:
-        """Quantized, weights have a scale per output, and the input is scaled to uint8 anew in each run."""
-        if not quantized:
-            return self.op("Add", self.op("MatMul", value, layer.weight.T), layer.bias)
-        scales = np.maximum(np.abs(layer.weight).max(axis=1), np.float32(1e-12)) / WEIGHT_LIMIT
-        weights = np.rint(layer.weight.T / scales).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", value, weights, scales, "", layer.bias)
+    def linear(self, value: Value, layer: Affine, *, exact: bool = False) -> Value:
+        """In `int8` and not `exact`, weights have a scale per output, and the input is scaled to uint8 in each run."""
+        if exact or self.precision != "int8":
+            kind = np.float16 if self.precision == "float16" else np.float32
+            return self.op("Add", self.op("MatMul", value, layer.weight.T.astype(kind)), layer.bias.astype(kind))
+        weights, scales = quantize(layer.weight, WEIGHT_LIMIT)
+        if not self._scales_tokens:
+            return self.op("DynamicQuantizeMatMul", value, weights.T, scales, "", layer.bias)
+        sizes = self.op("Add", self.op("ReduceMax", self.op("Abs", value), [-1]), np.float32(EPSILON))
+        scaled = self.op("DynamicQuantizeMatMul", self.op("Div", value, sizes), weights.T, scales)
+        return self.op("Add", self.op("Mul", scaled, sizes), layer.bias)
 
-    def normalize(self, value: Value, layer: Affine, epsilon: float) -> Value:
-        return self.op("LayerNormalization", value, layer.weight, layer.bias, epsilon=epsilon)
+    def narrowed(self, value: Value) -> Value:
+        """Float32 in the type that linear layers take."""
+        return self.op("Cast", value, to=onnx.TensorProto.FLOAT16) if self.precision == "float16" else value
+
+    def widened(self, value: Value) -> Value:
+        return self.op("Cast", value, to=onnx.TensorProto.FLOAT) if self.precision == "float16" else value
+
+    def normalize(self, value: Value, layer: Affine) -> Value:
+        return self.op("LayerNormalization", value, layer.weight, layer.bias, epsilon=EPSILON)
 
     def serialize(self, **outputs: Value) -> bytes:
         nodes = [*self._nodes, *(helper.make_node("Identity", [value], [name]) for name, value in outputs.items())]
@@ -71,9 +77,6 @@ class Graph:
         return helper.make_model(graph, opset_imports=_OPSETS, ir_version=_IR_VERSION).SerializeToString()
 
     def _constant(self, value: ArrayLike) -> Value:
-        array = np.asarray(value)
         name = next(self._names)
-        self._constants.append(
-            numpy_helper.from_array(array.astype(np.float32) if array.dtype.kind == "f" else array, name)
-        )
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name

@@ -1,13 +1,19 @@
 """SigLIP 2 (base, 224 pixels): embeddings of a picture, of any part of it, and of words, in one space."""
 
+from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from regionseek_core.features import Floats
+from regionseek_core.models import runtime, siglip2_weights
+from regionseek_core.models.built import built, built_arrays
 from regionseek_core.models.options import ModelOptions
-from regionseek_core.models.runtime import Network
+from regionseek_core.models.siglip2_weights import HEADS as HEADS
+from regionseek_core.models.towers import Tower, load_tower
+from regionseek_core.models.transformer import patches
 from regionseek_core.models.weights import ModelFile
 
 _SOURCE = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
@@ -21,35 +27,36 @@ WEIGHTS = ModelFile(
     },
 )
 TOKENIZER = ModelFile(*_SOURCE, "tokenizer.json", "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322")
-GRAPHS = "siglip2-75de2d5-1"
+BUILD = "siglip2-75de2d5-2"
 PATCH, GRID = 16, 14  # pixels a patch, and patches a side
-HEADS = 12
 TEXT_TOKENS = 64
 _LEAST_WEIGHT = np.float32(1e-30)  # a box on the picture's very edge covers nothing
 
 
+def _load(file: Callable[[], Path], tower: str, width: int, options: ModelOptions) -> Tower:
+    return load_tower(
+        f"{BUILD}-{tower}", lambda: siglip2_weights.read_transformer(file(), tower), width // HEADS, options
+    )
+
+
 class ImageTower:
     def __init__(self, options: ModelOptions) -> None:
-        weights = cache(lambda: WEIGHTS.fetch(options.folder, "vision_model"))
-
-        def tower(quantized: bool) -> bytes:
-            from regionseek_core.models import siglip2_graph
-
-            return siglip2_graph.build_image_tower(weights(), quantized=quantized)
-
-        def head(_: bool) -> bytes:
-            from regionseek_core.models import siglip2_graph
-
-            return siglip2_graph.build_head(weights())
-
-        self._tower = Network(f"{GRAPHS}-image", tower, options)
-        self._head = Network(f"{GRAPHS}-head-2", head, options)
+        file = cache(lambda: WEIGHTS.fetch(options.folder, "vision_model"))
+        self._tables = built_arrays(
+            options.cache, f"{BUILD}-vision-tables", lambda: siglip2_weights.read_image_tables(file())
+        )
+        self._tower = _load(file, "vision_model", self._tables["offsets"].shape[1], options)
+        self._head = runtime.on_cpu(
+            built(options.cache, f"{BUILD}-head.onnx", lambda: siglip2_weights.build_head(file()))
+        )
 
     def look(self, picture: Image.Image) -> tuple[Floats, Floats]:
         """The (HEADS, patches) attention that pools the whole picture, and the (patches, width) tokens, row by row."""
         pixels = np.asarray(picture.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BILINEAR))
-        tokens, attention = self._tower.run(pixels=pixels.reshape(GRID, PATCH, GRID, PATCH, 3))
-        return attention, tokens
+        tokens = self._tower.run(patches(pixels, PATCH) @ self._tables["patch"] + self._tables["offsets"])
+        logits = self._tables["directions"] @ tokens.T
+        attention = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return attention / attention.sum(axis=1, keepdims=True), tokens
 
     def embed(self, tokens: Floats, weights: Floats, finished: int) -> Floats:
         """One embedding for each of (HEADS, n, patches) ways to weight the tokens.
@@ -59,7 +66,7 @@ class ImageTower:
         """
         weights = weights / np.maximum(weights.sum(axis=2, keepdims=True), _LEAST_WEIGHT)
         means = (weights.reshape(-1, len(tokens)) @ tokens).reshape(HEADS, -1, tokens.shape[1])
-        embeddings, pooled = self._head.run(means=means, finished=np.array([finished], np.int64))
+        embeddings, pooled = self._head.run(None, {"means": means, "finished": np.array([finished], np.int64)})
         return np.concatenate([embeddings, pooled[finished:]])
 
 
@@ -67,17 +74,18 @@ class TextTower:
     def __init__(self, options: ModelOptions) -> None:
         from tokenizers import Tokenizer
 
-        def build(quantized: bool) -> bytes:
-            from regionseek_core.models import siglip2_graph
-
-            return siglip2_graph.build_text_tower(WEIGHTS.fetch(options.folder, "text_model"), quantized=quantized)
-
         tokenizer = Tokenizer.from_file(str(TOKENIZER.fetch(options.folder)))
         # tokenizers 1 encodes only once compiled; transformers, where it is installed too, holds it below 1.
         self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-        self._tower = Network(f"{GRAPHS}-text", build, options)
+        file = cache(lambda: WEIGHTS.fetch(options.folder, "text_model"))
+        self._tables = built_arrays(
+            options.cache, f"{BUILD}-text-tables", lambda: siglip2_weights.read_text_tables(file())
+        )
+        self._tower = _load(file, "text_model", len(self._tables["bias"]), options)
 
     def embed(self, text: str) -> Floats:
         # The model was trained on lower case. The tokenizer's file adds the end mark and pads, but cuts nothing.
         ids = list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
-        return self._tower.run(ids=np.array([ids[: TEXT_TOKENS - 1] + ids[-1:]], np.int64))[0][0]
+        ids, tables = ids[: TEXT_TOKENS - 1] + ids[-1:], self._tables
+        tokens = self._tower.run(tables["vocabulary"][ids] * tables["scales"][ids] + tables["positions"])
+        return tables["head"] @ tokens[-1] + tables["bias"]

@@ -1,12 +1,22 @@
-"""The layers of a pre-norm transformer encoder, over one sequence of shape (1, tokens, width)."""
+"""A pre-norm transformer encoder's weights, in the form from which each runtime builds its own."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regionseek_core.features import Floats
-from regionseek_core.models.graph import Affine, Graph, Value
+
+EPSILON = 1e-6  # of every layer norm
+
+
+class Affine(NamedTuple):
+    """A linear layer as PyTorch stores it, or a layer norm's gain and bias."""
+
+    weight: Floats  # (outputs, inputs), or (width,)
+    bias: Floats
 
 
 @dataclass(frozen=True)
@@ -19,42 +29,32 @@ class Block:
     feed_norm: Affine
     widen: Affine
     narrow: Affine
-    heads: int
-    epsilon: float
-    activation: str = "Gelu"  # or "FastGelu", the tanh form
     exact: frozenset[str] = frozenset()  # layers whose inputs have outliers that 8 bits cannot hold
     loud: tuple[int, ...] = ()  # the wide channels that have such outliers, where only a few do
 
 
-def attend(graph: Graph, tokens: Value, block: Block, *, quantized: bool) -> Value:
-    normed = graph.normalize(tokens, block.attention_norm, block.epsilon)
-    projected = [
-        graph.linear(normed, layer, quantized=quantized and "attention" not in block.exact)
-        for layer in (block.query, block.key, block.value)
-    ]
-    gathered = graph.op("MultiHeadAttention", *projected, num_heads=block.heads)
-    return graph.op("Add", tokens, graph.linear(gathered, block.mix, quantized=quantized and "mix" not in block.exact))
+class Transformer(NamedTuple):
+    blocks: Iterable[Block]  # may be read from a file as they are taken
+    norm: Affine  # after the last block
+    heads: int
+    activation: str = "Gelu"  # or "FastGelu", the tanh form
+    has_large_tokens: bool = False  # some are hundreds of times the others' size
 
 
-def feed(graph: Graph, tokens: Value, block: Block, *, quantized: bool) -> Value:
-    normed = graph.normalize(tokens, block.feed_norm, block.epsilon)
-
-    def through(channels: NDArray[np.bool_], bias: Floats, quantized: bool) -> Value:
-        widen = Affine(block.widen.weight[channels], block.widen.bias[channels])
-        wide = graph.op(
-            block.activation, graph.linear(normed, widen, quantized=quantized and "widen" not in block.exact)
-        )
-        narrow = Affine(block.narrow.weight[:, channels], bias)
-        return graph.linear(wide, narrow, quantized=quantized and "narrow" not in block.exact)
-
-    loud = np.isin(np.arange(len(block.widen.bias)), block.loud)
-    tokens = graph.op("Add", tokens, through(~loud, block.narrow.bias, quantized))
-    return graph.op("Add", tokens, through(loud, 0 * block.narrow.bias, False)) if block.loud else tokens
+def quantize(weight: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:
+    """Whole numbers up to `limit`, and each row's scale."""
+    scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), np.float32(1e-12)) / limit
+    steps = weight / scales[:, None]
+    return np.rint(steps, out=steps).astype(np.int8), scales
 
 
-def embed_patches(graph: Graph, pixels: Value, projection: Affine, mean: Floats, deviation: Floats) -> Value:
-    """(1, patches, width) from uint8 `pixels` of shape (rows, side, columns, side, 3), standardized on the way."""
+def patch_layer(projection: Affine, mean: Floats, deviation: Floats) -> Affine:
+    """A convolution over standardized pixels, as a linear layer over a patch's bytes, row by row."""
     weight = projection.weight.transpose(0, 2, 3, 1) / (255 * deviation)
-    layer = Affine(weight.reshape(len(weight), -1), projection.bias - (weight * (255 * mean)).sum(axis=(1, 2, 3)))
-    patches = graph.op("Reshape", graph.op("Transpose", pixels, perm=[0, 2, 1, 3, 4]), [1, -1, layer.weight.shape[1]])
-    return graph.linear(graph.op("CastLike", patches, np.float32(0)), layer, quantized=False)
+    return Affine(weight.reshape(len(weight), -1), projection.bias - (weight * (255 * mean)).sum(axis=(1, 2, 3)))
+
+
+def patches(pixels: NDArray[np.uint8], side: int) -> Floats:
+    """(patches, side × side × 3) from a picture of whole patches."""
+    tiled = pixels.reshape(len(pixels) // side, side, -1, side * 3).transpose(0, 2, 1, 3)
+    return tiled.astype(np.float32, order="C").reshape(-1, side * side * 3)

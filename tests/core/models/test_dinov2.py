@@ -8,10 +8,11 @@ import pytest
 from PIL import Image
 
 from regionseek_core.fields.dinov2 import DINOV2_FIELD, REGIONS
-from regionseek_core.models import dinov2, dinov2_graph
+from regionseek_core.models import dinov2, dinov2_weights
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.vectors import unit
 from regionseek_services.settings import Settings
+from tests.core.models import runtimes
 from tests.pictures import picture as drawing
 from tools.sample_photos import photo
 
@@ -53,28 +54,29 @@ def test_vectors_do_not_depend_on_what_else_is_running(encoder):
         assert list(pool.map(vectors, PHOTOS)) == list(map(vectors, PHOTOS))
 
 
-def test_quantizing_changes_neither_a_photo_nor_a_drawing_much(tmp_path, monkeypatch):
-    quantized, build = dinov2.Dinov2(OPTIONS), dinov2_graph.build
-    monkeypatch.setattr(dinov2_graph, "build", lambda file, **_: build(file, quantized=False))
-    exact = dinov2.Dinov2(ModelOptions(tmp_path, device="cpu"))
+@pytest.mark.parametrize("kind", ["int8", runtimes.KERNELS])
+def test_quantizing_changes_neither_a_photo_nor_a_drawing_much(kind, monkeypatch):
+    runtimes.use(monkeypatch, dinov2, kind)
+    quantized = dinov2.Dinov2(OPTIONS)
+    runtimes.use(monkeypatch, dinov2, "float32")
+    exact = dinov2.Dinov2(OPTIONS)
     for picture, least in ((photo("coffee"), 0.985), (Image.open(BytesIO(drawing(size=(300, 220)))), 0.93)):
         ours, theirs = (unit(model.look(picture, 16, 21)[1]) for model in (quantized, exact))
         assert (ours * theirs).sum(axis=-1).mean() > least
 
 
 @pytest.mark.reference
-@pytest.mark.parametrize(("quantized", "least"), [(False, 0.9999), (True, 0.975)], ids=["float32", "int8"])
-def test_the_graph_agrees_with_transformers(quantized, least, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", ["float32", "float16", "int8", runtimes.KERNELS])
+def test_the_model_agrees_with_transformers(kind, monkeypatch):
     import torch
     import transformers
 
-    build = dinov2_graph.build
-    monkeypatch.setattr(dinov2_graph, "build", lambda file, **_: build(file, quantized=quantized))
-    ours = dinov2.Dinov2(ModelOptions(tmp_path, device="cpu"))
+    runtimes.use(monkeypatch, dinov2, kind)
+    ours, least = dinov2.Dinov2(OPTIONS), {"float32": 0.9999, "float16": 0.9995, "int8": 0.975, "kernels": 0.995}[kind]
     theirs = transformers.AutoModel.from_pretrained(dinov2.WEIGHTS.repository, revision=dinov2.WEIGHTS.revision)
     for name, (rows, columns) in zip(PHOTOS, [(18, 19), (15, 23), (16, 21), (8, 42)], strict=True):
         picture = photo(name).resize((columns * dinov2.PATCH, rows * dinov2.PATCH))
-        pixels = (np.asarray(picture, np.float32) / 255 - dinov2_graph.PIXEL_MEAN) / dinov2_graph.PIXEL_DEVIATION
+        pixels = (np.asarray(picture, np.float32) / 255 - dinov2_weights.PIXEL_MEAN) / dinov2_weights.PIXEL_DEVIATION
         with torch.no_grad():
             expected = unit(theirs(torch.tensor(pixels).permute(2, 0, 1)[None]).last_hidden_state[0].numpy())
         subject, tokens = ours.look(picture, rows, columns)

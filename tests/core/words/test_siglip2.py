@@ -3,16 +3,13 @@
 from io import BytesIO
 
 import numpy as np
-import onnxruntime
 import pytest
 from PIL import Image
 
 import regionseek
 from regionseek_core.fields.siglip2 import SIGLIP2_FIELD
 from regionseek_core.models import siglip2
-from regionseek_core.models.graph import Affine
 from regionseek_core.models.options import ModelOptions
-from regionseek_core.models.siglip2_graph import TokenScaledGraph
 from regionseek_core.profiles.registry import SIGLIP2
 from regionseek_core.verification import everyday
 from tests.core.words import tiny
@@ -76,15 +73,6 @@ def test_a_box_does_not_depend_on_the_boxes_beside_it(encoder):
     together = analysis.query(boxes).features.regions
     assert together[0] == pytest.approx(analysis.query(boxes[:1]).features.regions[0], abs=1e-5)
     assert np.isfinite(together).all()
-
-
-def test_one_huge_token_does_not_round_the_others_away():
-    random, graph = np.random.default_rng(0), TokenScaledGraph()
-    layer = Affine(random.standard_normal((8, 64), np.float32), random.standard_normal(8, np.float32))
-    tokens = random.standard_normal((4, 64), np.float32) * np.float32([[1], [1], [0], [1000]])
-    model = graph.serialize(y=graph.linear(graph.input("x", np.float32, [4, 64]), layer, quantized=True))
-    exact, (found,) = tokens @ layer.weight.T + layer.bias, onnxruntime.InferenceSession(model).run(None, {"x": tokens})
-    assert (np.linalg.norm(found - exact, axis=1) < 0.03 * np.linalg.norm(exact, axis=1)).all()
 
 
 def test_each_hit_shows_one_of_its_regions(discs):

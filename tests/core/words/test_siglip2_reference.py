@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 from regionseek_core.fields.siglip2 import SIGLIP2_FIELD
-from regionseek_core.models import siglip2, siglip2_graph
+from regionseek_core.models import siglip2
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.vectors import unit
 from regionseek_services.settings import Settings
+from tests.core.models import runtimes
 from tools.sample_photos import photo
 
 pytestmark = pytest.mark.reference
@@ -44,15 +45,15 @@ def cosines(options, expected):
     return np.concatenate([(np.array(ours) * theirs).sum(axis=1) for ours, theirs in zip(found, expected, strict=True)])
 
 
-def test_the_float_graphs_equal_transformers(expected, tmp_path, monkeypatch):
-    linear = siglip2_graph.TokenScaledGraph.linear
-    monkeypatch.setattr(
-        siglip2_graph.TokenScaledGraph, "linear", lambda *given, quantized: linear(*given, quantized=False)
-    )
-    assert cosines(ModelOptions(tmp_path, device="cpu"), expected).min() > 0.9995
+@pytest.mark.parametrize("kind", ["float32", "float16"])
+def test_the_float_graphs_equal_transformers(kind, expected, monkeypatch):
+    runtimes.use(monkeypatch, siglip2, kind)
+    assert cosines(ModelOptions(Settings.load().cache, device="cpu"), expected).min() > 0.9995
 
 
-def test_the_int8_graphs_stay_close_to_transformers(expected):
+@pytest.mark.parametrize("kind", ["int8", runtimes.KERNELS])
+def test_int8_stays_close_to_transformers(kind, expected, monkeypatch):
+    runtimes.use(monkeypatch, siglip2, kind)
     found = cosines(ModelOptions(Settings.load().cache, device="cpu"), expected)
     assert found.mean() > 0.99
     assert found.min() > 0.98

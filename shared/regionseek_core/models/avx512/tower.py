@@ -1,0 +1,112 @@
+"""Packing a transformer's weights for the kernels, and running it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regionseek_core.compiled import kernel
+from regionseek_core.features import Arrays, Floats
+from regionseek_core.models.avx512.attention import attend
+from regionseek_core.models.avx512.lanes import LANES
+from regionseek_core.models.avx512.layers import Linear, Work, activate, add_outputs, normalize, take
+from regionseek_core.models.avx512.products import MOST_WORDS, PANEL, ROW_WORDS, TILE_ROWS, aligned, multiply
+from regionseek_core.models.transformer import EPSILON, Affine, Transformer, quantize
+
+MOST_TOKENS = 2 * MOST_WORDS  # a query's attention weights are one row of a product
+_WEIGHT_LIMIT = 127
+
+
+class _Block(NamedTuple):
+    norms: Floats  # (2, 2, width) the gain and bias before attention, and those before the MLP
+    attention: Linear  # queries, keys and values side by side
+    mix: Linear
+    widen: Linear
+    narrow: Linear
+
+
+def pack(transformer: Transformer) -> Arrays:
+    arrays: Arrays = {"norm": np.stack(transformer.norm)}
+    for number, block in enumerate(transformer.blocks):
+        attention = Affine(*map(np.concatenate, zip(block.query, block.key, block.value, strict=True)))
+        exact = block.exact | ({"narrow"} if block.loud else set())
+        arrays[f"{number}.norms"] = np.array([block.attention_norm, block.feed_norm])
+        for name, layer in zip(_Block._fields[1:], (attention, block.mix, block.widen, block.narrow), strict=True):
+            weights, scales, sums = _in_bfloat16(layer) if name in exact else _in_int8(layer)
+            words = np.ascontiguousarray(weights).view(np.int32).reshape(len(weights) // PANEL, PANEL, -1)
+            if words.shape[2] > MOST_WORDS:
+                raise ValueError(f"The kernels cannot take a layer of shape {weights.shape}.")
+            arrays[f"{number}.{name}"] = np.ascontiguousarray(words.transpose(0, 2, 1)).view(weights.dtype)
+            arrays[f"{number}.{name}.terms"] = np.stack([scales, sums, layer.bias])
+    return arrays
+
+
+def _in_int8(layer: Affine) -> tuple[NDArray[Any], Floats, Floats]:
+    weights, scales = quantize(layer.weight, _WEIGHT_LIMIT)
+    return weights, scales, scales * weights.sum(axis=1, dtype=np.float32)
+
+
+def _in_bfloat16(layer: Affine) -> tuple[NDArray[Any], Floats, Floats]:
+    upper_halves = (layer.weight.view(np.uint32) + 0x8000) >> 16
+    return upper_halves.astype(np.uint16), np.ones_like(layer.bias), np.zeros_like(layer.bias)
+
+
+class KernelTower:
+    def __init__(self, arrays: Arrays) -> None:
+        def linear(name: str) -> Linear:
+            weights = arrays.pop(name)
+            words = weights.view(np.int32)
+            panels = aligned(words.size // PANEL, PANEL).reshape(words.shape)
+            panels[:] = words
+            return Linear(panels, arrays[f"{name}.terms"], weights.dtype == np.int8)
+
+        self._norm = arrays["norm"]
+        self._blocks = [
+            _Block(arrays[f"{number}.norms"], *(linear(f"{number}.{name}") for name in _Block._fields[1:]))
+            for number in range(sum(name.endswith(".norms") for name in arrays))
+        ]
+        self._most_outputs = max(layer.terms.shape[1] for layer in self._blocks[0][1:])
+
+    def run(self, tokens: Floats) -> Floats:
+        if not 0 < len(tokens) <= MOST_TOKENS or tokens.shape[1] != self._norm.shape[1]:
+            raise ValueError(f"The kernels cannot take tokens of shape {tokens.shape}.")
+        rows, columns = -(-len(tokens) // TILE_ROWS) * TILE_ROWS, self._most_outputs + LANES
+        inputs, ranges = aligned(rows, ROW_WORDS), np.empty((rows, 2), np.float32)
+        work = Work(inputs, ranges, *(aligned(count, columns).view(np.float32) for count in (rows, 1)))
+        gathered, state = (aligned(count, tokens.shape[1]).view(np.float32) for count in (rows, len(tokens)))
+        inputs[len(tokens) :], state[:] = 0, tokens
+        for block in self._blocks:
+            _run_block(state, block, work, gathered)
+        _normalize_all(state, self._norm)
+        return state
+
+
+@kernel
+def _run_block(tokens: Floats, block: _Block, work: Work, gathered: Floats) -> None:
+    norms, attention, mix, widen, narrow = block
+    (count, width), line, before_attention, before_feed = tokens.shape, work.line, norms[0], norms[1]
+    for row in range(count):
+        normalize(tokens, row, before_attention, EPSILON, line, 0)
+        take(line, 0, width, attention, work, row)
+    multiply(work.rows, attention.panels, work.sums, attention.quantized)
+    attend(count, attention, work, gathered)
+    for row in range(count):
+        take(gathered, row, width, mix, work, row)
+    multiply(work.rows, mix.panels, work.sums, mix.quantized)
+    for row in range(count):
+        add_outputs(tokens, row, mix, work)
+        normalize(tokens, row, before_feed, EPSILON, line, 0)
+        take(line, 0, width, widen, work, row)
+    multiply(work.rows, widen.panels, work.sums, widen.quantized)
+    for row in range(count):
+        activate(row, widen, work)
+        take(line, 0, widen.terms.shape[1], narrow, work, row)
+    multiply(work.rows, narrow.panels, work.sums, narrow.quantized)
+    for row in range(count):
+        add_outputs(tokens, row, narrow, work)
+
+
+@kernel
+def _normalize_all(tokens: Floats, norm: Floats) -> None:
+    for row in range(len(tokens)):
+        normalize(tokens, row, norm, EPSILON, tokens, row)
