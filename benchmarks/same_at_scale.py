@@ -106,7 +106,7 @@ def main() -> None:
             rankings.append(shard.rank(retrieval, Eligible()))
             spent.append(time.process_time() - started)
         keys = retrieving.fuse(retrieving.Candidates(NOTHING, rankings, [])).proposed.keys
-        evidence = Candidates([*map(image, keys.tolist())]).evidence(thing)
+        evidence = Candidates.of([*map(image, keys.tolist())]).evidence(thing)
         kept = confirmed([evidence], np.isin(keys, rankings[0].keys))
         keys, evidence = keys[kept], evidence.take(kept)
         order, confidences = promoted([evidence], judge(evidence), keys)

@@ -5,10 +5,12 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -71,3 +73,28 @@ def prefetch(array: Any) -> None:
     start = numba.intp(array.ctypes.data)
     for address in range(start, start + array.size * array.itemsize, _CACHE_LINE):
         _prefetch_line(address)
+
+
+def stored_numbers(array: NDArray[Any]) -> NDArray[Any]:
+    """An array as kernels take it. numba has no half-precision floats, so those go as their bits; see `widened`."""
+    return array.view(np.uint16) if array.dtype == np.float16 else array
+
+
+@intrinsic
+def widened(_: Any, number: Any) -> Any:
+    """Within a kernel, one of `stored_numbers` as float32. It needs no half-precision instructions."""
+
+    def from_half(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        word, single = ir.IntType(32), ir.FloatType()
+        bits = builder.zext(arguments[0], word)
+        magnitude = builder.and_(bits, word(0x7FFF))
+        normal = builder.bitcast(builder.add(builder.shl(magnitude, word(13)), word(112 << 23)), single)
+        subnormal = builder.fmul(builder.sitofp(magnitude, single), single(2.0**-24))
+        value = builder.select(builder.icmp_unsigned("<", magnitude, word(0x400)), subnormal, normal)
+        sign = builder.shl(builder.and_(bits, word(0x8000)), word(16))
+        return builder.bitcast(builder.or_(builder.bitcast(value, word), sign), single)
+
+    def from_other(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return context.cast(builder, arguments[0], number, numba.float32)
+
+    return numba.float32(number), from_half if number == numba.uint16 else from_other

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -45,6 +46,29 @@ class Embedding(NamedTuple):
         return Features(global_embedding, regions, self.areas)
 
 
+class Runs(NamedTuple):
+    """One array of each of several images, end to end. Image `i` owns `starts[i]` up to `starts[i + 1]`."""
+
+    values: NDArray[Any]
+    starts: Ints
+
+    @classmethod
+    def of(cls, arrays: Sequence[NDArray[Any]]) -> "Runs":
+        return cls(np.concatenate(arrays), np.array([0, *accumulate(map(len, arrays))]))
+
+
+Gathered = dict[str, dict[str, Runs]]
+"""The embeddings of at least one image, by field and by name. An array that one of them lacks is left out."""
+
+
+def gathered(embeddings: Sequence[Embedding]) -> Gathered:
+    def of(field: str) -> dict[str, Runs]:
+        every = [embedding.fields[field] for embedding in embeddings]
+        return {name: Runs.of([own[name] for own in every]) for name in set(every[0]).intersection(*every)}
+
+    return {field: of(field) for field in embeddings[0].fields}
+
+
 class FeatureTable(NamedTuple):
     """The features of many images. Row `r` owns regions `starts[r]` up to `starts[r + 1]`."""
 
@@ -69,7 +93,7 @@ class FeatureTable(NamedTuple):
         return cls(arrays["global_embeddings"], arrays["regions"], arrays["areas"], arrays["starts"])
 
     def arrays(self) -> Arrays:
-        """Of a table of floats."""
+        """All but its scale."""
         return {name: value for name, value in self._asdict().items() if name != "scale"}
 
     @property
@@ -79,6 +103,10 @@ class FeatureTable(NamedTuple):
     def row(self, row: int) -> Features:
         span, scale = slice(self.starts[row], self.starts[row + 1]), np.float32(self.scale)
         return Features(self.global_embeddings[row] * scale, self.regions[span] * scale, self.areas[span])
+
+    def as_floats(self) -> "FeatureTable":
+        scale = np.float32(self.scale)
+        return FeatureTable(self.global_embeddings * scale, self.regions * scale, self.areas, self.starts)
 
     def columns(self, span: slice) -> "FeatureTable":
         """One field of a table of joined vectors."""
@@ -103,7 +131,9 @@ def take_runs(starts: Ints, runs: Ints) -> tuple[Ints, Ints]:
 
 
 def starts_of(counts: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.add.accumulate(counts, out=starts[1:])
+    return starts
 
 
 def grouped(**groups: Arrays) -> Arrays:
@@ -111,4 +141,5 @@ def grouped(**groups: Arrays) -> Arrays:
 
 
 def within(arrays: Mapping[str, Part], group: str) -> dict[str, Part]:
-    return {name.removeprefix(f"{group}/"): array for name, array in arrays.items() if name.startswith(f"{group}/")}
+    prefix = f"{group}/"
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -11,7 +11,8 @@ Assignment = TypeVar("Assignment")
 
 
 def unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
+    lengths: Floats = np.sqrt(np.add.reduce(vectors * vectors, -1, keepdims=True))
+    return vectors / np.maximum(lengths, np.float32(1e-12))
 
 
 def lloyd(

@@ -1,11 +1,13 @@
 """Arrays, embeddings and query plans as protobuf messages."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from regionseek_core import v1
-from regionseek_core.features import Arrays, Embedding, Features, Floats, grouped, within
+from regionseek_core.features import Arrays, Embedding, Features, Floats, Gathered, Part, Runs, grouped, within
 from regionseek_core.fields.field import Segmentation
 from regionseek_core.methods.method import QueryPlan
 from regionseek_core.profiles.profile import Profile
@@ -45,9 +47,13 @@ def embedding_arrays(profile: Profile, embedding: Embedding) -> Arrays:
 
 
 def embedding_of(profile: Profile, arrays: Arrays) -> Embedding:
+    return Embedding(_by_field(profile, arrays), arrays["areas"])
+
+
+def _by_field(profile: Profile, named: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
     first, *later = profile.field_names
-    own = {name: array for name, array in arrays.items() if "/" not in name and name != "areas"}
-    return Embedding({first: own} | {name: within(arrays, name) for name in later}, arrays["areas"])
+    own = {name: part for name, part in named.items() if "/" not in name and name != "areas"}
+    return {first: own} | {name: within(named, name) for name in later}
 
 
 def dump_embedding(profile: Profile, embedding: Embedding) -> bytes:
@@ -62,6 +68,20 @@ def dump_embedding(profile: Profile, embedding: Embedding) -> bytes:
 
 def load_embedding(profile: Profile, stored: bytes) -> Embedding:
     return embedding_of(profile, loads(stored))
+
+
+def load_gathered(profile: Profile, stored: Sequence[bytes]) -> Gathered:
+    """As `gathered` of each one's `load_embedding`, but with one array for all the images instead of one for each."""
+    every = [v1.Arrays.FromString(each).named for each in stored]
+
+    def runs(name: str) -> Runs:
+        entries = [named[name] for named in every]
+        pieces, kind, shape = [entry.data for entry in entries], np.dtype(entries[0].dtype), entries[0].shape[1:]
+        starts = np.array([0, *accumulate(map(len, pieces))]) // (kind.itemsize * math.prod(shape))
+        return Runs(np.frombuffer(bytearray().join(pieces), kind).reshape(-1, *shape), starts)
+
+    names = every[0] if every else ()
+    return _by_field(profile, {name: runs(name) for name in names if all(name in named for named in every)})
 
 
 def load_features(profile: Profile, stored: bytes) -> Features:

@@ -50,7 +50,9 @@ class Pictures:
 
     def checked(self, thing: Thing, evidence: Evidence, verdict: Verdict, keys: Ints) -> Verdict:
         """Documents that share a layout agree in their keypoints and sketches. Only their pixels tell them apart."""
-        if thing.keypoints is None or not verdict.same_picture.any() or not may_be_document(thing.keypoints.sketch):
+        if thing.keypoints is None or evidence.matches is None or not verdict.same_picture.any():
+            return verdict
+        if not may_be_document(thing.keypoints.sketch):
             return verdict
         if self.of_query is None or not is_document(query := cropped(self.of_query, self.box(thing))):
             return verdict
@@ -61,7 +63,8 @@ class Pictures:
             if settled and len(outcomes) >= _MOST_IN_A_ROW:
                 outcomes.append(outcomes[-1])
             else:
-                outcomes.append(same_content(query, self.of_candidate(int(keys[position])), evidence.matches[position]))
+                candidate = self.of_candidate(int(keys[position]))
+                outcomes.append(same_content(query, candidate, evidence.matches.at(position)))
         return verdict.refuted(order[~np.array(outcomes)])
 
     def _preview(self, revision: str) -> Image.Image | None:

@@ -9,8 +9,9 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import FeatureTable
 from regionseek_core.methods.method import Context, QueryPlan
-from regionseek_core.methods.query import Judgement, Part, Query, projected_parts
+from regionseek_core.methods.query import Judgement, Part, Query, Source, projected_parts
 from regionseek_core.profiles.profile import Profile
+from regionseek_core.verification.evidence import Thing
 from regionseek_services.matching.embedding import EmbeddedPart, EmbeddedSearch
 from regionseek_services.matching.parsing import ParsedSearch
 from regionseek_services.runtime.codebooks import Codebooks
@@ -35,7 +36,7 @@ class PlannedSearch(NamedTuple):
     query: Query
     context: Context
     plan: QueryPlan
-    predicted: bool = False  # the plan comes from the feedback log, and not from the query
+    things: Sequence[Thing]  # those that candidates are verified against; none if the search asks for a kind
 
     @property
     def parsed(self) -> ParsedSearch:
@@ -63,7 +64,19 @@ def plan(codebooks: Codebooks, shards: Shards, search: EmbeddedSearch, judged: S
         results = shards.neighbours(collection, list(preliminaries.values()), restriction)
         neighbours = {name: found for name, found in zip(preliminaries, results, strict=True) if found}
         context = replace(context, neighbours=neighbours)
-    return PlannedSearch(search, collection, restriction, query, context, method.plan(query, context))
+    planned = method.plan(query, context)
+    return PlannedSearch(search, collection, restriction, query, context, planned, _things(search, query))
+
+
+def _things(search: EmbeddedSearch, query: Query) -> list[Thing]:
+    """What a picture or its boxes ask for. With words or feedback, a search asks for a kind."""
+    if not search.parsed.profile.is_deep:
+        return []
+    if not search.parsed.request.copies and (query.judgements or query.has(Source.WORDS)):
+        return []
+    [part] = (part for part in search.parts if part.wanted)
+    boxes = [None] if part.source is Source.PICTURE else range(len(part.embedding.areas))
+    return [Thing.of(part.embedding, box) for box in boxes]
 
 
 def _projected(part: EmbeddedPart, profile: Profile, projection: Projection) -> list[Part]:

@@ -9,7 +9,7 @@ from regionseek_core.features import Ints
 from regionseek_core.index.lookalikes import plan_as_given, plan_by_votes
 from regionseek_core.index.ranking import NOTHING, Ranking
 from regionseek_core.methods.method import Retrieval
-from regionseek_core.methods.query import Part, Source
+from regionseek_core.methods.query import Part
 from regionseek_core.verification.everyday import by_rarity
 from regionseek_core.verification.evidence import Thing
 from regionseek_services.matching.planning import PlannedSearch
@@ -37,20 +37,8 @@ class Fused(NamedTuple):
     full: list[Ints]
 
 
-def things_of(search: PlannedSearch) -> list[Thing]:
-    """What a picture or its boxes ask for. With words, feedback or a predicted plan, a search asks for a kind."""
-    query = search.query
-    if not search.parsed.profile.is_deep or search.predicted:
-        return []
-    if not search.parsed.request.copies and (query.judgements or query.has(Source.WORDS)):
-        return []
-    [part] = (part for part in search.embedded.parts if part.wanted)
-    boxes = [None] if part.source is Source.PICTURE else range(len(part.embedding.areas))
-    return [Thing.of(part.embedding, box) for box in boxes]
-
-
 def retrieve(shards: Shards, search: PlannedSearch, depth: int, width: int) -> Candidates:
-    things, copies = things_of(search), search.parsed.request.copies
+    things, copies = search.things, search.parsed.request.copies
     asked = proposing(search.query.wanted, things, copies, width) if things else []
     by_plan, *proposals = shards.rank(search.collection, [Retrieval(search.plan, depth), *asked], search.restriction)
     full = [found.keys for found, retrieval in zip(proposals, asked, strict=True) if found.size == retrieval.limit]

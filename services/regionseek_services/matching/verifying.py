@@ -8,16 +8,17 @@ import numpy as np
 from regionseek_core import wire
 from regionseek_core.catalog import features
 from regionseek_core.catalog.database import Database
-from regionseek_core.features import Embedding, Ints
+from regionseek_core.features import Gathered, Ints
 from regionseek_core.index.ranking import NOTHING, Ranking
 from regionseek_core.keypoints.extraction import extract
+from regionseek_core.keypoints.matching import boxes_of
 from regionseek_core.storage.blobs import Blobs
 from regionseek_core.verification.evidence import Candidates, Evidence, Thing
 from regionseek_core.verification.identity import Verdict, confirmed, judge
 from regionseek_core.verification.promotion import SURE, of_all, promoted
 from regionseek_services.matching.pictures import Pictures
 from regionseek_services.matching.planning import PlannedSearch
-from regionseek_services.matching.retrieving import Fused, things_of
+from regionseek_services.matching.retrieving import Fused
 
 _CROWDED = 0.5  # of a list of proposals; if so many hold the very thing, more may lie beyond it
 
@@ -46,7 +47,7 @@ def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused,
     verdict = of_all(verdicts)
     examined = _annotated(proposed, evidence, verdicts, verdict, search.parsed.request.copies)
     found = proposed.keys[(verdict.confidences >= SURE) | verdict.located]
-    crowded = any(np.isin(keys, found).mean() >= _CROWDED for keys in fused.full)
+    crowded = len(found) > 0 and any(np.isin(keys, found).mean() >= _CROWDED for keys in fused.full)
     if not _may_reorder(search):
         return Verified(by_plan, NOTHING, examined)
     order, confidences = promoted(evidence, verdict, proposed.keys)
@@ -57,10 +58,10 @@ def verify(catalog: Database, blobs: Blobs, search: PlannedSearch, fused: Fused,
 
 
 def _evidence(
-    search: PlannedSearch, pictures: Pictures, keys: Ints, embeddings: Sequence[Embedding]
-) -> tuple[list[Thing], list[Evidence]]:
+    search: PlannedSearch, pictures: Pictures, keys: Ints, embeddings: Gathered
+) -> tuple[Sequence[Thing], list[Evidence]]:
     """Where a profile stores no keypoints, a search for copies extracts them from the pictures."""
-    things, extracted = things_of(search), []
+    things, extracted = search.things, []
     if search.parsed.request.copies and things[0].keypoints is None and (picture := pictures.of_query):
         things = [thing._replace(keypoints=extract(picture, pictures.box(thing))) for thing in things]
         extracted = [extract(pictures.of_candidate(key)) for key in keys.tolist()]
@@ -74,15 +75,15 @@ def _may_reorder(search: PlannedSearch) -> bool:
     return request.copies or (plain and all(part.wanted for part in search.query.parts))
 
 
-def _with_embeddings(catalog: Database, search: PlannedSearch, proposed: Ranking) -> tuple[Ranking, list[Embedding]]:
+def _with_embeddings(catalog: Database, search: PlannedSearch, proposed: Ranking) -> tuple[Ranking, Gathered]:
     """Less those that have just been deleted."""
     if not (keys := proposed.keys.tolist()):
-        return proposed, []
+        return proposed, {}
     with catalog.read() as db:
         stored = features.embeddings(db, keys)
     if len(stored) < len(keys):
         proposed = proposed.take([position for position, key in enumerate(keys) if key in stored])
-    return proposed, [wire.load_embedding(search.parsed.profile, stored[key]) for key in keys if key in stored]
+    return proposed, wire.load_gathered(search.parsed.profile, [stored[key] for key in keys if key in stored])
 
 
 def _annotated(
@@ -91,7 +92,7 @@ def _annotated(
     """With confidences, and the boxes that geometry gives. Each image has one match for each thing."""
     boxes = proposed.boxes.reshape(proposed.size, len(verdicts), 4).copy()
     for part, (each, own) in enumerate(zip(evidence, verdicts, strict=True)):
-        for position in np.flatnonzero(own.located & (own.confidences >= SURE)).tolist():
-            boxes[position, part] = each.matches[position].box
+        if each.matches and (placed := own.located & (own.confidences >= SURE)).any():
+            boxes[placed, part] = boxes_of(each.matches.transforms[placed])
     verified = verdict.same_picture if copies else verdict.located & (verdict.confidences >= SURE)
     return proposed._replace(confidences=verdict.confidences, verified=verified, boxes=boxes.reshape(-1, 4))

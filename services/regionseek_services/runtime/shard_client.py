@@ -112,8 +112,13 @@ def _arguments(request: v1.RetrieveRequest) -> tuple[v1.View, list[Retrieval], R
 
 
 def _neighbour_arrays(found: Neighbours | None) -> Arrays:
-    return {**found.table.arrays(), "keys": found.keys, "scores": found.scores} if found else {}
+    if not found:
+        return {}
+    return {**found.table.arrays(), "scale": np.array(found.table.scale), "keys": found.keys, "scores": found.scores}
 
 
 def _neighbours_of(arrays: Arrays) -> Neighbours | None:
-    return Neighbours(arrays["keys"], arrays["scores"], FeatureTable.from_arrays(arrays)) if arrays else None
+    if not arrays:
+        return None
+    table = FeatureTable.from_arrays(arrays)._replace(scale=float(arrays["scale"]))
+    return Neighbours(arrays["keys"], arrays["scores"], table)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, select, update
 
+from regionseek_core.catalog import prepared
 from regionseek_core.catalog.database import chunks, upsert
 from regionseek_core.catalog.schema import collections
 from regionseek_core.errors import NotFound, Superseded
@@ -62,8 +63,8 @@ def create(
 
 def find(db: Connection, name: str) -> CollectionRow | None:
     check_name(name)
-    row = db.execute(_BY_NAME, {"name": name}).first()
-    return None if row is None else CollectionRow._make(row)
+    rows = prepared.rows(db, _BY_NAME, name=name)
+    return CollectionRow._make((*rows[0][:-1], bool(rows[0].gps))) if rows else None
 
 
 def named(db: Connection, name: str) -> CollectionRow:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from regionseek_core import metadata, v1
+from regionseek_core.catalog import prepared
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.database import chunks
 from regionseek_core.catalog.images import DELETED, FILTERED_METADATA, READY, in_state
@@ -41,8 +42,8 @@ _EMBEDDINGS = select(features).where(features.c.image.in_(bindparam("keys", expa
 
 
 def cards(db: Connection, keys: Sequence[int]) -> dict[int, Card]:
-    found = (Card._make(row) for some in chunks(keys) for row in db.execute(_CARDS_BY_KEY, {"keys": some}).all())
-    return {card.key: card for card in found}
+    found = (prepared.rows(db, _CARDS_BY_KEY, keys=[*some]) for some in chunks(keys))
+    return {row[0]: Card._make(row) for rows in found for row in rows}
 
 
 def cards_of_pictures(
@@ -63,7 +64,7 @@ def missing_pictures(db: Connection, pictures: Sequence[str]) -> list[str]:
 
 
 def embeddings(db: Connection, keys: Sequence[int]) -> dict[int, bytes]:
-    return {key: data for some in chunks(keys) for key, data in db.execute(_EMBEDDINGS, {"keys": some}).all()}
+    return {key: data for some in chunks(keys) for key, data in prepared.rows(db, _EMBEDDINGS, keys=[*some])}
 
 
 def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> list[Changed]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal_column, select, true
 
 from regionseek_core import v1
+from regionseek_core.catalog import prepared
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import chunks
@@ -118,6 +119,9 @@ def by_ids(
 
     def look_up(column: str, values: Sequence[str]) -> list[ImageRow]:
         query = _LOOKUPS[column, with_features]
+        if where == EVERYTHING and len(values) == 1:
+            found = typed(prepared.rows(db, query, collection=collection, ids=[*values]))
+            return [row._replace(reembedding=bool(row.reembedding), bulk=bool(row.bulk)) for row in found]
         if where != EVERYTHING:
             query = query.where(passing(collection, where, by_image=True))
         return [

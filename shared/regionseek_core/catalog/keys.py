@@ -6,14 +6,16 @@ import time
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from regionseek_core import v1
-from regionseek_core.catalog import grants
+from regionseek_core.catalog import grants, prepared
 from regionseek_core.catalog.schema import installation, keys
 from regionseek_core.errors import NotFound
 
 _EXPIRED_KEPT_SECONDS = 30 * 86_400
+_BY_DIGEST = select(keys.c.data).where(keys.c.digest == bindparam("digest"))
+_ANY = select(keys.c.id).limit(1)
 
 
 def _digest(secret: str) -> str:
@@ -34,8 +36,8 @@ def create(tx: Connection, key: v1.Key) -> None:
 
 
 def with_secret(db: Connection, secret: str) -> v1.Key | None:
-    data = db.scalar(select(keys.c.data).where(keys.c.digest == _digest(secret)))
-    return None if data is None else v1.Key.FromString(data)
+    found = prepared.rows(db, _BY_DIGEST, digest=_digest(secret))
+    return v1.Key.FromString(found[0][0]) if found else None
 
 
 def with_id(db: Connection, key_id: str) -> v1.Key | None:
@@ -80,7 +82,7 @@ def id_prefix(db: Connection, key_id: str) -> str:
 
 def any_exist(db: Connection) -> bool:
     """Revoked and expired ones count, so that losing the last does not let everybody in."""
-    return db.scalar(select(keys.c.id).limit(1)) is not None
+    return bool(prepared.rows(db, _ANY))
 
 
 def revoke(tx: Connection, key_id: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints, grouped
 from regionseek_core.keypoints.extraction import Keypoints
-from regionseek_core.methods.adaptive.matching import best_products, best_regions, global_products
+from regionseek_core.methods.adaptive.matching import best_matches, best_products, global_products
 from regionseek_core.methods.method import Matches, QueryPlan, Scoring
 from regionseek_core.methods.query import Part, Source
 
@@ -34,12 +34,9 @@ def _score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
 
 
 def _explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
-    subjects, hits = arrays["subjects"], table.take(rows)
-    hits = hits._replace(regions=hits.regions * np.float32(table.scale))
-    regions = np.stack([best_regions(subject, hits) for subject in subjects], axis=1)
-    positions, parts = np.indices(regions.shape).reshape(2, -1)
-    cosines = (hits.regions[regions] * subjects).sum(axis=2)
-    return Matches(positions, parts, (regions - hits.starts[:-1, None]).ravel(), cosines.ravel())
+    regions, cosines = best_matches(arrays["subjects"], table, rows)
+    positions, parts = np.divmod(np.arange(regions.size), regions.shape[1])
+    return Matches(positions, parts, regions.ravel(), cosines.ravel())
 
 
 LOOKALIKE_SCORINGS = {name: Scoring(name, _score, _explain) for name in (AS_GIVEN, BY_VOTES)}

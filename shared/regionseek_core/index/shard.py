@@ -110,9 +110,7 @@ class Shard:
         rows, scores = self._best(*retrieval, eligible)
         if not len(rows):
             return None
-        found, scale = self.rows.table.take(rows), np.float32(self.rows.table.scale)
-        table = FeatureTable(found.global_embeddings * scale, found.regions * scale, found.areas, found.starts)
-        return Neighbours(self.rows.keys[rows], scores.astype(np.float32), table)
+        return Neighbours(self.rows.keys[rows], scores.astype(np.float32), self.rows.table.take(rows))
 
     def _best(self, plan: QueryPlan, limit: int, eligible: Eligible) -> tuple[Ints, NDArray[np.float64]]:
         where, excluded, exhaustive = eligible

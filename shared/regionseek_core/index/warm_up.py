@@ -41,7 +41,7 @@ def warm_up(profile: Profile, options: ModelOptions) -> None:
     codebooks = [Codebook(profile.shapes)]
     if profile.is_deep:
         codebooks.append(learning.learn(profile.shapes, sample, _IMAGES, "kmeans", _CLUSTERS, lambda _: None))
-        Candidates(embeddings[:2]).evidence(Thing.of(embeddings[0], None))
+        _verify(embeddings[0])
     for codebook in codebooks:
         shard = Shard(profile, codebook, effort=_EVERY_INDEX)
         shard.apply([Change(key, key, {}, embedding) for key, embedding in enumerate(embeddings)])
@@ -63,6 +63,16 @@ def _made_up(profile: Profile, options: ModelOptions) -> list[Embedding]:
         return Embedding({name: {GLOBAL: each[0], REGIONS: each} for name, each in vectors.items()} | others, areas)
 
     return [embedding() for _ in range(_IMAGES)]
+
+
+def _verify(embedding: Embedding) -> None:
+    """Against candidates of each type that the catalog stores."""
+    for kind in (np.float16, np.int8):
+        vectors = {
+            field: arrays | {name: (100 * arrays[name]).astype(kind) for name in (GLOBAL, REGIONS) if name in arrays}
+            for field, arrays in embedding.fields.items()
+        }
+        Candidates.of([embedding._replace(fields=vectors)]).evidence(Thing.of(embedding, None))
 
 
 def _queries(table: FeatureTable) -> list[Query]:

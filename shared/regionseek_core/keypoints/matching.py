@@ -1,16 +1,17 @@
 """Geometric verification of two pictures: their keypoints' nearest codes, RANSAC, and then their sketches."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regionseek_core.compiled import kernel
-from regionseek_core.features import Floats, Ints
+from regionseek_core.features import Floats, Ints, Runs
 from regionseek_core.keypoints.codes import HALF_BITS, Codes, popcount
 from regionseek_core.keypoints.extraction import Keypoints
 from regionseek_core.keypoints.ransac import ransac
-from regionseek_core.keypoints.sketches import correlations
+from regionseek_core.keypoints.sketches import SIDE, Sketch, correlations
 
 _MOST_DISTANCE = 72  # bits of 256
 _CLEAR_LEAD = 16.0  # bits by which a match must beat the runner-up to have its full weight
@@ -31,18 +32,71 @@ class Match(NamedTuple):
     @property
     def box(self) -> Floats:
         """Where the query lies in the other picture: left, top, right and bottom, as fractions."""
-        corners = self.transform @ np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]], np.float32)
-        return np.concatenate([corners.min(axis=1), corners.max(axis=1)]).clip(0, 1)
+        return boxes_of(self.transform)
+
+
+def boxes_of(transforms: Floats) -> Floats:
+    """`Match.box` for one transform or several."""
+    corners = transforms @ np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]], np.float32)
+    return np.concatenate([corners.min(axis=-1), corners.max(axis=-1)], axis=-1).clip(0, 1)
+
+
+class Matches(NamedTuple):
+    """A query's match with each of several pictures, as an array for each part of a `Match`."""
+
+    inliers: Ints
+    weights: NDArray[np.float64]
+    transforms: Floats
+    brightness: NDArray[np.float64]
+    colour: NDArray[np.float64]
+
+    def at(self, position: int) -> Match:
+        inliers, weight, transform, brightness, colour = (each[position] for each in self)
+        return Match(int(inliers), float(weight), transform, float(brightness), float(colour))
+
+    def take(self, positions: Ints) -> "Matches":
+        return Matches._make(each[positions] for each in self)
 
 
 def match(query: Keypoints, other: Keypoints) -> Match:
     """The best transform from the query, as it is or mirrored, into the other picture."""
-    # Stored arrays may be read-only, for which numba would compile everything again. Copies cost a microsecond.
-    *first, sketch = map(np.array, query)
-    *second, other_sketch = map(np.array, other)
-    inliers, weight, transform = _match(*first, *second)
-    agreements = correlations(sketch, other_sketch, transform) if weight >= _LEAST_ALIGNING else (0.0, 0.0)
-    return Match(inliers, weight, transform, *agreements)
+    return match_each(query, runs_of([other])).at(0)
+
+
+def runs_of(pictures: Sequence[Keypoints]) -> dict[str, Runs]:
+    return dict(zip(Keypoints._fields, map(Runs.of, zip(*pictures, strict=True)), strict=True))
+
+
+def match_each(query: Keypoints, others: Mapping[str, Runs]) -> Matches:
+    """`others` holds the arrays of several pictures' `Keypoints`."""
+    codes, frames, sizes, sketches = (others[name] for name in Keypoints._fields)
+    # A query's arrays may be read-only, for which numba would compile everything again.
+    own = Keypoints._make(map(np.array, query))
+    return Matches(*_match_each(*own, codes.values, frames.values, codes.starts, sizes.values, sketches.values))
+
+
+@kernel
+def _match_each(
+    codes: Codes,
+    frames: Any,
+    size: Any,
+    sketch: Sketch,
+    all_codes: Codes,
+    all_frames: Any,
+    starts: Ints,
+    sizes: Any,
+    sketches: Sketch,
+) -> tuple[Any, ...]:
+    count = len(starts) - 1
+    inliers, transforms = np.empty(count, np.int64), np.empty((count, 2, 3), np.float32)
+    weights, brightness, colour = np.empty(count), np.zeros(count), np.zeros(count)
+    for at in range(count):
+        points, other_size = slice(starts[at], starts[at + 1]), sizes[2 * at : 2 * at + 2]
+        found = _match(codes, frames, size, all_codes[points], all_frames[points], other_size)
+        inliers[at], weights[at], transforms[at] = found
+        if weights[at] >= _LEAST_ALIGNING:
+            brightness[at], colour[at] = correlations(sketch, sketches[at * SIDE : (at + 1) * SIDE], transforms[at])
+    return inliers, weights, transforms, brightness, colour
 
 
 @kernel

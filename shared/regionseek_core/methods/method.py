@@ -47,7 +47,7 @@ class Scoring(NamedTuple):
 class Neighbours(NamedTuple):
     keys: Ints
     scores: Floats  # falling
-    table: FeatureTable  # float32, a row for each key
+    table: FeatureTable  # a row for each key, as the shard holds it
 
 
 class Retrieval(NamedTuple):

@@ -51,5 +51,5 @@ def _inverse_lengths(vectors: Floats) -> Floats:
 
 @cache
 def everyday() -> Everyday:
-    rows, contexts = (np.load(file).astype(np.float32) for file in (FILE, CONTEXTS_FILE))
+    rows, contexts = (np.load(file).astype(np.float32, order="C") for file in (FILE, CONTEXTS_FILE))
     return Everyday(rows[0], rows[1], rows[2], unit(rows[3:] - rows[3:] @ contexts.T @ contexts), contexts)

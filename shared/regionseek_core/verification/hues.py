@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from regionseek_core.compiled import kernel
 from regionseek_core.features import Floats
+from regionseek_core.products import add_scaled
 from regionseek_core.vectors import unit
 
 _HUES = 24
@@ -25,7 +27,18 @@ _VOTES = _votes()
 
 def hue_histograms(sketches: NDArray[np.uint8]) -> Floats:
     """For each sketch, the root of its histogram at unit length, so that a product is Bhattacharyya's coefficient."""
-    blue, red = (sketches[:, ::2, ::2, plane].reshape(len(sketches), -1) // _STEP for plane in (1, 2))
-    cells = (np.arange(len(sketches))[:, None] * (256 // _STEP) + blue) * (256 // _STEP) + red
-    counts = np.bincount(cells.ravel(), minlength=len(sketches) * len(_VOTES)).astype(np.float32)
-    return unit(np.sqrt(counts.reshape(len(sketches), -1) @ _VOTES))
+    return unit(np.sqrt(_histograms(sketches, _VOTES)))
+
+
+@kernel
+def _histograms(sketches: NDArray[np.uint8], votes: Floats) -> Floats:
+    histograms = np.zeros((len(sketches), votes.shape[1]), np.float32)
+    for number, sketch in enumerate(sketches):
+        counts = np.zeros(len(votes), np.int32)
+        for row in range(0, sketch.shape[0], 2):
+            for column in range(0, sketch.shape[1], 2):
+                counts[sketch[row, column, 1] // _STEP * (256 // _STEP) + sketch[row, column, 2] // _STEP] += 1
+        for cell, count in enumerate(counts):
+            if count:
+                add_scaled(histograms[number], float(count), votes[cell])
+    return histograms

@@ -5,6 +5,7 @@ There are three ways to be it, joined as a noisy OR: the same picture (keypoints
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,13 +65,13 @@ class Verdict(NamedTuple):
 
 def confirmed(evidence: Sequence[Evidence], lookalike: NDArray[np.bool_]) -> Ints:
     """The lookalikes, and the candidates that geometry confirms. Chance votes, which vary with the sharding, go."""
-    located = [[match.weight > _CHANCE_WEIGHT for match in each.matches] for each in evidence if each.matches]
-    return np.flatnonzero(np.vstack([lookalike, *located]).any(axis=0))
+    located = (each.matches.weights > _CHANCE_WEIGHT for each in evidence if each.matches)
+    return np.flatnonzero(reduce(np.logical_or, located, lookalike))
 
 
 def judge(evidence: Evidence) -> Verdict:
-    likeness, count = evidence.likeness, len(evidence.details)
-    weights, correlations = np.array([(m.weight, m.brightness) for m in evidence.matches] or [(0, 0)] * count).T
+    likeness, matches, nothing = evidence.likeness, evidence.matches, np.zeros(len(evidence.details))
+    weights, correlations = (matches.weights, matches.brightness) if matches else (nothing, nothing)
     strengths = np.log(np.maximum(weights, 1))
     real = _sigmoid(_SHARPNESS * (strengths - np.log(_CHANCE_WEIGHT))) * (weights > 1)
     located = real > 0.5

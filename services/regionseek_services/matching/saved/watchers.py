@@ -95,7 +95,7 @@ class ThingScreen:
     def suspects(self, batch: Batch, row: int) -> Iterator[ThingWatcher]:
         """Those whose thing the image may show, judged without looking at the rest of the collection."""
         embedding, tried = batch.embeddings[row], dict[int, bool]()
-        alone = Candidates([embedding])
+        alone = Candidates.of([embedding])
 
         def is_likely(place: int) -> bool:
             if place not in tried:

@@ -10,7 +10,6 @@ from regionseek_core.catalog.saved_searches import SavedRow
 from regionseek_core.codebook.projection import Projection
 from regionseek_core.index.ranking import Ranking
 from regionseek_services.matching.pipeline import Pipeline
-from regionseek_services.matching.retrieving import things_of
 from regionseek_services.matching.saved.resuming import Planner
 from regionseek_services.matching.saved.watchers import Batch, KindWatcher, Saved, ThingScreen, ThingWatcher
 
@@ -65,6 +64,6 @@ class Watchlist:
             if saved.row.error or not (resumed := self._planner.embedded(collection, saved)):
                 return None
             planned = self._planner.plan(*resumed)
-        if things := things_of(planned):
-            return ThingWatcher(saved, things, planned.query.features.regions[0])
+        if planned.things:
+            return ThingWatcher(saved, planned.things, planned.query.features.regions[0])
         return KindWatcher.of(saved, planned.parsed.method, planned.query, planned.context, planned.plan)

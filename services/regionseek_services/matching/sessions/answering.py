@@ -72,9 +72,7 @@ class Answers:
             return NONE_FOUND
         if not prediction.HasField("plan"):
             return NONE_FOUND
-        return self._pipeline.find(
-            search._replace(plan=wire.unpack_plan(prediction.plan), predicted=True), Page(0, limit)
-        )
+        return self._pipeline.find(search._replace(plan=wire.unpack_plan(prediction.plan), things=()), Page(0, limit))
 
 
 def known_tag(collection: CollectionRow, session_id: str, state: v1.StoredSession) -> str:

@@ -4,13 +4,14 @@ It is multiple-instance ridge regression: choose each image's regions, fit the m
 query, the judged images, the query's nearest images as likely positives, and random images as likely negatives.
 """
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from regionseek_core.features import FeatureTable, Floats
 from regionseek_core.methods.adaptive.judged import Bags
-from regionseek_core.methods.adaptive.matching import pooled_regions
+from regionseek_core.methods.adaptive.matching import pool_regions
 from regionseek_core.methods.adaptive.relevance import Prior, RelevanceModel, chance, ordinary, quantile
 from regionseek_core.methods.adaptive.ridge import ridge
 from regionseek_core.vectors import unit
@@ -94,7 +95,8 @@ class _Fit:
             example = example.only(0)
         asked = FeatureTable.of([example]) if example else None
         self._tables = [asked, judged.table if judged else None, neighbours, sample, _clutter(sample)]
-        self._ends = np.cumsum([table.rows if table else 0 for table in self._tables])
+        ends = [0, *accumulate(table.rows if table else 0 for table in self._tables)]
+        self._spans = [slice(*each) for each in pairwise(ends)]
         self._relevant, self._judged = (judged.relevant, judged.weights) if judged else np.empty((2, 0), np.float32)
         self._expected = prior.model.responses(neighbours) if neighbours else np.empty(0, np.float32)
         self._absolute, self._sharpness, self._width = prior.is_absolute, prior.sharpness, len(start.region)
@@ -103,9 +105,11 @@ class _Fit:
         precision = (self._judged @ self._relevant + _TINY) / (self._judged.sum() + _TINY)
         self._neighbour_weight = NEIGHBOUR_WEIGHT * max(precision**2, 1e-3)
         self._trust = np.empty(0, np.float32)  # each neighbour's weight
-        wholes = np.concatenate([table.global_embeddings for table in self._tables if table])
-        self._inputs = np.empty((len(wholes), self._width + wholes.shape[1]), np.float32)
-        np.multiply(wholes, self._context, out=self._inputs[:, self._width :])
+        self._inputs = np.empty((ends[-1], self._width + len(start.whole)), np.float32)
+        for table, rows in zip(self._tables, self._spans, strict=True):
+            if table:
+                wholes = self._inputs[rows, self._width :]
+                np.multiply(table.global_embeddings, self._context * np.float32(table.scale), out=wholes)
         self._centre, self._solution = np.float32(prior.firmness) * self._joined(prior.model), self._joined(start)
 
     def improve(self, first: bool) -> None:
@@ -138,7 +142,7 @@ class _Fit:
         Otherwise it keeps the regression's own slope, which is the gentler the less distinct the thing is.
         """
         low, high, deserved = self._levels(self._scores())
-        region, whole = np.split(self._solution, [self._width])
+        region, whole = self._solution[: self._width], self._solution[self._width :]
         gain = max(deserved, _TINY) / (high - low) if self._calibrated else self._balance.slope
         return RelevanceModel(region, self._context * whole).scaled(gain, deserved - gain * high)
 
@@ -146,18 +150,18 @@ class _Fit:
         return np.concatenate([model.region, model.whole / self._context])
 
     def _scores(self) -> _Rows:
-        return _Rows(*np.split(self._inputs @ self._solution, self._ends[:-1]))
+        return _Rows._make(map((self._inputs @ self._solution).__getitem__, self._spans))
 
     def _choose_regions(self) -> None:
         """A random image is reduced to the one region that would be mistaken most, and the others to a blend."""
         direction = unit(self._solution[: self._width])
-        for table, end, sharpness in zip(self._tables, self._ends, [self._sharpness] * 3 + [np.inf] * 2, strict=True):
+        for table, rows, sharpness in zip(self._tables, self._spans, [self._sharpness] * 3 + [np.inf] * 2, strict=True):
             if table:
-                self._inputs[end - table.rows : end, : self._width] = pooled_regions(direction, table, sharpness)
+                pool_regions(direction, table, sharpness, self._inputs[rows])
 
     def _unlike(self, responses: Floats) -> Floats:
         """How far unjudged examples with these responses may be counted as negatives."""
-        return np.clip(1 - self._balance.spared * responses, 1e-3, 1)
+        return np.minimum(np.maximum(1 - self._balance.spared * responses, 1e-3), 1)
 
     def _levels(self, scores: _Rows) -> tuple[float, float, float]:
         """An ordinary image's score, the positive examples' mean score, and the response that those deserve."""
@@ -177,7 +181,7 @@ def _clutter(sample: FeatureTable) -> FeatureTable:
     chosen = np.unique(np.linspace(0, len(sample.regions) - 1, _CLUTTER_REGIONS).astype(np.int64))
     owners = np.searchsorted(sample.starts, chosen, side="right") - 1
     wholes, starts = sample.global_embeddings[owners], np.arange(len(chosen) + 1)
-    return FeatureTable(wholes, sample.regions[chosen], sample.areas[chosen], starts)
+    return FeatureTable(wholes, sample.regions[chosen], sample.areas[chosen], starts, sample.scale)
 
 
 def _trusted(near: Floats, random: Floats) -> Floats:

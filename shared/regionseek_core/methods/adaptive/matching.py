@@ -7,17 +7,10 @@ from numpy.typing import NDArray
 
 from regionseek_core.compiled import kernel, prefetch
 from regionseek_core.features import FeatureTable, Floats, Ints
+from regionseek_core.products import add_scaled, product
 
 _AHEAD = 2  # rows; candidates lie far apart, and waiting for memory would take most of the time
 _NEGLIGIBLE = 0.003  # of a blend
-
-
-@kernel
-def _float_product(weights: Floats, stored: NDArray[Any]) -> np.float32:
-    total = np.float32(0)
-    for axis in range(len(stored)):
-        total += weights[axis] * np.float32(stored[axis])
-    return total
 
 
 @kernel
@@ -29,7 +22,7 @@ def _best_products(vectors: Floats, stored: NDArray[Any], starts: Ints, rows: In
         for part in range(len(vectors)):
             most = np.float32(-np.inf)
             for region in range(starts[row], starts[row + 1]):
-                most = max(most, _float_product(vectors[part], stored[region]))
+                most = max(most, product(vectors[part], stored[region]))
             best[part, position] = most
     return best
 
@@ -39,29 +32,42 @@ def _row_products(vectors: Floats, stored: NDArray[Any], rows: Ints) -> Floats:
     products = np.empty((len(vectors), len(rows)), np.float32)
     for position, row in enumerate(rows):
         for part in range(len(vectors)):
-            products[part, position] = _float_product(vectors[part], stored[row])
+            products[part, position] = product(vectors[part], stored[row])
     return products
 
 
 @kernel
-def _best_places(products: Floats, starts: Ints) -> Ints:
-    places = np.empty(len(starts) - 1, np.int64)
-    for row in range(len(places)):
-        places[row] = starts[row] + products[starts[row] : starts[row + 1]].argmax()
-    return places
+def _best_matches(vectors: Floats, stored: NDArray[Any], starts: Ints, rows: Ints) -> tuple[Ints, Floats]:
+    regions, best = np.zeros((len(rows), len(vectors)), np.int64), np.empty((len(rows), len(vectors)), np.float32)
+    for position, row in enumerate(rows):
+        for part in range(len(vectors)):
+            best[position, part] = -np.inf
+            for region in range(starts[row + 1] - starts[row]):
+                found = product(vectors[part], stored[starts[row] + region])
+                if found > best[position, part]:
+                    regions[position, part], best[position, part] = region, found
+    return regions, best
 
 
 @kernel
-def _softmax_means(logits: Floats, regions: Floats, starts: Ints) -> Floats:
-    means = np.zeros((len(starts) - 1, regions.shape[1]), np.float32)
-    for row in range(len(means)):
-        shares = np.exp(logits[starts[row] : starts[row + 1]] - logits[starts[row] : starts[row + 1]].max())
-        shares /= shares.sum()
-        for place in np.flatnonzero(shares > _NEGLIGIBLE):
-            mean, region, share = means[row], regions[starts[row] + place], shares[place]
-            for axis in range(len(mean)):
-                mean[axis] += share * region[axis]
-    return means
+def _pool(direction: Floats, stored: NDArray[Any], starts: Ints, scale: float, sharpness: float, out: Floats) -> None:
+    room, blend = np.empty(np.diff(starts).max(), np.float32), np.empty_like(direction)
+    for row in range(len(out)):
+        own, logits = stored[starts[row] : starts[row + 1]], room[: starts[row + 1] - starts[row]]
+        for region in range(len(own)):
+            logits[region] = product(direction, own[region]) * scale
+        blend[:], best = 0, logits.argmax()
+        if np.isinf(sharpness):
+            add_scaled(blend, scale, own[best])
+        else:
+            shares = np.exp(np.float32(sharpness) * (logits - logits[best]))
+            shares /= shares.sum()
+            for region, share in enumerate(shares):
+                if share > _NEGLIGIBLE:
+                    add_scaled(blend, share * scale, own[region])
+        pooled = out[row]
+        for axis in range(len(blend)):
+            pooled[axis] = blend[axis]
 
 
 def best_products(vectors: Floats, table: FeatureTable, rows: Ints) -> Floats:
@@ -75,17 +81,15 @@ def global_products(vectors: Floats, table: FeatureTable, rows: Ints) -> Floats:
 
 
 def matches(vectors: Floats, table: FeatureTable) -> Floats:
-    """`best_products` over a whole float table, by one matrix product, which is quicker for many vectors."""
-    return np.maximum.reduceat(vectors @ table.regions.T, table.starts[:-1], axis=1)
+    """`best_products` over a whole table, by one matrix product, which is quicker for many vectors."""
+    return np.maximum.reduceat(vectors * np.float32(table.scale) @ table.regions.T, table.starts[:-1], axis=1)
 
 
-def best_regions(vector: Floats, table: FeatureTable) -> Ints:
-    """Each row's region, counted through the table, with the greatest inner product."""
-    return _best_places(table.regions @ vector, table.starts)
+def best_matches(vectors: Floats, table: FeatureTable, rows: Ints) -> tuple[Ints, Floats]:
+    """(rows, vectors) which of the row's regions has the greatest inner product with the vector, and that product."""
+    return _best_matches(vectors * np.float32(table.scale), table.regions, table.starts, rows)
 
 
-def pooled_regions(direction: Floats, table: FeatureTable, sharpness: float) -> Floats:
-    """(rows, dimensions) each row's regions, blended by a softmax of their products with a direction."""
-    if np.isinf(sharpness):
-        return table.regions[best_regions(direction, table)]
-    return _softmax_means(table.regions @ (direction * np.float32(sharpness)), table.regions, table.starts)
+def pool_regions(direction: Floats, table: FeatureTable, sharpness: float, out: Floats) -> None:
+    """Blend each row's regions by a softmax of their products with a direction, into the start of that row of `out`."""
+    _pool(direction, table.regions, table.starts, table.scale, sharpness, out)

@@ -42,7 +42,7 @@ class RelevancePredictor:
             models = RelevanceModels.of([priors[at].model for at in binding])
             trace |= grouped(binding=models._asdict()) | {"signs": np.where(np.array(binding) < wanted, 1, -1)}
         if priors[0].is_ambiguous and not query.judgements and (hits := neighbours_of(priors, 0, context)):
-            trace |= grouped(hits=hits.first(_FIRST_HITS).arrays())
+            trace |= grouped(hits=hits.first(_FIRST_HITS).as_floats().arrays())
         return trace
 
     def record(self, query: Query, context: Context) -> Arrays | None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import Features, FeatureTable, Floats
-from regionseek_core.methods.adaptive.matching import matches
+from regionseek_core.methods.adaptive.matching import best_products, global_products, matches
 from regionseek_core.methods.query import Part, Source
 
 SLOPE, THRESHOLD = 10.0, 0.6  # the log-odds that an image is wanted are SLOPE × (response − THRESHOLD)
@@ -37,7 +37,9 @@ class RelevanceModel(NamedTuple):
     offset: float = 0.0
 
     def responses(self, table: FeatureTable) -> Floats:
-        return matches(self.region[None], table)[0] + table.global_embeddings @ self.whole + np.float32(self.offset)
+        rows = np.arange(table.rows)
+        found = best_products(self.region[None], table, rows) + global_products(self.whole[None], table, rows)
+        return found[0] + np.float32(self.offset)
 
     def scaled(self, gain: float, shift: float = 0.0) -> "RelevanceModel":
         """The model whose response is `gain` times this one's, plus `shift`."""

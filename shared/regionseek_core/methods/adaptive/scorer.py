@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
-from regionseek_core.methods.adaptive.matching import best_products, best_regions, global_products
+from regionseek_core.methods.adaptive.matching import best_matches, best_products, global_products
 from regionseek_core.methods.adaptive.relevance import SLOPE, THRESHOLD, RelevanceModel, RelevanceModels
 from regionseek_core.methods.method import Matches, QueryPlan
+from regionseek_core.vectors import unit
 
 NAME = "adaptive"
 
@@ -80,10 +81,6 @@ def score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
 def explain(arrays: Arrays, table: FeatureTable, rows: Ints) -> Matches:
     """Each wanted term's best region, with their cosine."""
     wanted = np.flatnonzero(arrays["shares"] > 0)
-    vectors, answers, hits = arrays["regions"][wanted], arrays["answers"][wanted], table.take(rows)
-    hits = hits._replace(regions=hits.regions.astype(np.float32))
-    regions = np.stack([best_regions(vector, hits) for vector in vectors], axis=1)
-    lengths = np.maximum(np.linalg.norm(vectors, axis=1), np.float32(1e-12))
-    cosines = (hits.regions[regions] * vectors).sum(axis=2) * np.float32(table.scale) / lengths
-    positions = np.repeat(np.arange(len(rows)), len(vectors))
-    return Matches(positions, np.tile(answers, len(rows)), (regions - hits.starts[:-1, None]).ravel(), cosines.ravel())
+    regions, cosines = best_matches(unit(arrays["regions"][wanted]), table, rows)
+    positions, terms = np.divmod(np.arange(regions.size), len(wanted))
+    return Matches(positions, arrays["answers"][wanted][terms], regions.ravel(), cosines.ravel())
