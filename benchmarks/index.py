@@ -126,7 +126,8 @@ def peer_curves(table: FeatureTable, queries: dict[str, list[Query]]) -> tuple[d
     from qdrant_peer import EFS, QdrantIndex
 
     with tempfile.TemporaryDirectory() as folder:
-        peer, curves = QdrantIndex(Path(folder), table), {kind: [] for kind in queries}
+        peer = QdrantIndex.built(Path(folder), ((table.row(row).regions, None) for row in range(table.rows)))
+        curves = {kind: [] for kind in queries}
         for kind, some in queries.items():
             truths = [set(peer.search(peer.request(query.features.regions, LIMIT))) for query in some]
             for quantized in (True, False):

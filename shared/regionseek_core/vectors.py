@@ -11,8 +11,8 @@ Assignment = TypeVar("Assignment")
 
 
 def unit(vectors: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.add.reduce(vectors * vectors, -1, keepdims=True))
-    return vectors / np.maximum(lengths, np.float32(1e-12))
+    lengths = np.sqrt(np.add.reduce(vectors * vectors, -1, keepdims=True))
+    return np.divide(vectors, np.maximum(lengths, np.float32(1e-12)))
 
 
 def lloyd(
