@@ -34,9 +34,10 @@ class LocalEmbedder:
         for picture in pictures:
             with self._quiet:
                 self._quiet.wait_for(lambda: not self._queries, _LONGEST_YIELD)
-            embedding, regions = loaded.analyse(picture).as_image()
-            stored = wire.dump_embedding(profile, embedding)
-            results.append(EmbeddedImage(wire.layout(regions), stored, pack_masks(regions.masks)))
+            analysis = loaded.analyse(picture)
+            embedding, regions = analysis.as_image()
+            stored, tokens = wire.dump_embedding(profile, embedding), wire.dumps(loaded.keep(analysis, embedding))
+            results.append(EmbeddedImage(wire.layout(regions), stored, pack_masks(regions.masks), tokens))
         return results
 
     @contextmanager

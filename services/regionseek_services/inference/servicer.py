@@ -6,6 +6,7 @@ from PIL.Image import Image
 from regionseek_core import v1, wire
 from regionseek_core.catalog import collections, images
 from regionseek_core.catalog.database import Database
+from regionseek_core.errors import NotFound
 from regionseek_core.imaging import previews
 from regionseek_core.imaging.decode import decode
 from regionseek_core.methods.query import Source
@@ -13,7 +14,7 @@ from regionseek_core.models import downloads
 from regionseek_core.profiles.loaded import Analysis
 from regionseek_core.profiles.profile import Profile
 from regionseek_core.profiles.registry import profile_named
-from regionseek_core.storage.blobs import PREVIEW, Blobs, masks
+from regionseek_core.storage.blobs import PREVIEW, Blobs, masks, tokens
 from regionseek_services.inference.embedder import LocalEmbedder
 from regionseek_services.runtime.caches import Caches, CollectionCache
 from regionseek_services.runtime.collections import profile_of
@@ -45,7 +46,9 @@ class Inference:
             analysis = self._analyse(profile, picture)
             response.preview = previews.preview(picture) if request.with_preview else b""
         elif request.revision:
-            analysis = self._analyse_stored(request.collection_key, profile, request.revision)
+            if all(part.boxes or part.text for part in request.parts):
+                analysis = self._recall(profile, request.revision)
+            analysis = analysis or self._analyse_stored(request.collection_key, profile, request.revision)
         with self._embedder.for_query(profile) as loaded:
             for part in request.parts:
                 if part.text or analysis is None:
@@ -75,6 +78,15 @@ class Inference:
     def _analyse(self, profile: Profile, picture: Image) -> Analysis:
         with self._embedder.for_query(profile) as loaded:
             return loaded.analyse(picture)
+
+    def _recall(self, profile: Profile, revision: str) -> Analysis | None:
+        """From the tokens that were kept of a stored image, if any were."""
+        try:
+            kept = wire.loads(self._blobs.get(revision, tokens(profile.name, profile.version)))
+        except NotFound:
+            return None
+        with self._embedder.for_query(profile) as loaded:
+            return loaded.recall(decode(self._blobs.get(revision, PREVIEW)).image, kept)
 
     def _analyse_stored(self, collection: str, profile: Profile, revision: str) -> Analysis:
         def analyse() -> Analysis:

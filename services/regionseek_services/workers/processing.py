@@ -69,15 +69,16 @@ class Processor:
         same_bytes = bool(digest) and digest == row.digest
         is_same = row.picture is not None and (same_pixels or same_bytes)
         is_edit = is_same or (before is not None and (_same_moment(row, picture) or looks_alike(preview, before)))
-        masks_kind, embedded = blobs.masks(profile.name, profile.version), None
+        embedded = None
         if row.shown and same_pixels and same_bytes and row.location != originals.UPLOADED:
             revision = row.shown
         else:
-            if (masks := self._blob(row.shown, masks_kind) if same_pixels else None) is None:
+            masks, tokens = (self._blob(row.shown, kind) if same_pixels else None for kind in _kinds(profile))
+            if masks is None:
                 [embedded] = self.embedder.embed_images(profile, [picture.image])
-                masks = embedded.masks
+                masks, tokens = embedded.masks, embedded.tokens
             self._put_pictures(revision, picture, preview)
-            self._blobs.put(revision, masks_kind, masks)
+            self._put_regions(revision, profile, masks, tokens)
         return Processed(revision, embedded, *size, digest, pixels, picture.metadata, is_same, is_edit)
 
     def _embed_again(self, row: ImageRow, revision: str, profile: Profile) -> Processed:
@@ -90,7 +91,7 @@ class Processor:
                 raise
             picture = decode(preview)
         [embedded] = self.embedder.embed_images(profile, [picture.image])
-        self._blobs.put(revision, blobs.masks(profile.name, profile.version), embedded.masks)
+        self._put_regions(revision, profile, embedded.masks, embedded.tokens)
         return Processed(revision, embedded, row.width, row.height, row.digest, row.pixels, {}, True, True)
 
     def _read(self, row: ImageRow, revision: str, must_match: bool) -> tuple[Picture, str]:
@@ -107,10 +108,19 @@ class Processor:
         self._blobs.put(revision, blobs.PREVIEW, preview)
         self._blobs.put(revision, blobs.THUMBNAIL, previews.thumbnail(picture.image))
 
+    def _put_regions(self, revision: str, profile: Profile, masks: bytes, tokens: bytes | None) -> None:
+        for kind, data in zip(_kinds(profile), (masks, tokens), strict=True):
+            if data:
+                self._blobs.put(revision, kind, data)
+
     def _blob(self, revision: str | None, kind: str) -> bytes | None:
         with suppress(NotFound):
             return self._blobs.get(revision, kind) if revision else None
         return None
+
+
+def _kinds(profile: Profile) -> tuple[str, str]:
+    return blobs.masks(profile.name, profile.version), blobs.tokens(profile.name, profile.version)
 
 
 def _same_moment(row: ImageRow, picture: Picture) -> bool:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from regionseek_core.codebook.projection import Projected
-from regionseek_core.features import Features, Floats
+from regionseek_core.features import Arrays, Features, Floats
+from regionseek_core.fields import token_codes
 from regionseek_core.fields.bounds import bounds
 from regionseek_core.fields.field import Field, Segmentation
 from regionseek_core.fields.outlines import edge_strengths, outlines
@@ -68,6 +69,13 @@ class _Encoder:
         grid = patch_grid(picture, PATCHES)
         subject, tokens = self._model.look(picture, *grid)
         return _Analysis(subject.copy(), unit(tokens.reshape(-1, len(subject))), grid, picture)
+
+    def keep(self, analysis: _Analysis, stored: Arrays) -> Arrays:
+        return token_codes.encode(analysis.tokens) | {"subject": analysis.subject, "grid": np.array(analysis.grid)}
+
+    def recall(self, picture: Image.Image, kept: Arrays) -> _Analysis:
+        rows, columns = kept["grid"].tolist()
+        return _Analysis(kept["subject"], unit(token_codes.decode(kept)), (rows, columns), picture)
 
 
 DINOV2_FIELD = Field("dinov2", _Encoder, Projected(WIDTH, dimensions=128))

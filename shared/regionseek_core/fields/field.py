@@ -15,6 +15,7 @@ from regionseek_core.codebook.projection import Projected
 from regionseek_core.features import GLOBAL, REGIONS, Arrays, Features, Floats, Ints
 from regionseek_core.models.options import ModelOptions
 
+Analysis = TypeVar("Analysis")
 Analysis_co = TypeVar("Analysis_co", covariant=True)
 
 
@@ -59,6 +60,16 @@ class Encoder(Protocol[Analysis_co]):
 
     def analyse(self, picture: Image) -> Analysis_co:
         """Run the model on an upright sRGB picture of any size from 1 × 1."""
+
+
+@runtime_checkable
+class RecallingEncoder(Protocol[Analysis]):
+    """An encoder whose pass can be kept, closely enough for boxes that are drawn on the picture later."""
+
+    def keep(self, analysis: Analysis, stored: Arrays) -> Arrays:
+        """`stored` holds the arrays that the field has for the picture."""
+
+    def recall(self, picture: Image, kept: Arrays) -> Analysis: ...
 
 
 @runtime_checkable

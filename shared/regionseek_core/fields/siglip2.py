@@ -9,6 +9,7 @@ from PIL.Image import Image
 
 from regionseek_core.codebook.projection import Projected
 from regionseek_core.features import GLOBAL, REGIONS, Arrays, Features, Floats
+from regionseek_core.fields import token_codes
 from regionseek_core.fields.bounds import bounds
 from regionseek_core.fields.field import Field, Segmentation
 from regionseek_core.fields.token_regions import cluster, coverage, extents, resampled
@@ -32,6 +33,7 @@ class _Analysis:
     model: ImageTower
     attention: Floats
     tokens: Floats  # (patches, width)
+    whole: Floats | None = None  # the exact global embedding, beside recalled tokens: it rests on too few of them
 
     def segment(self) -> Segmentation:
         members = cluster(self.tokens - self.tokens.mean(axis=0), REGION_COUNT)
@@ -68,7 +70,8 @@ class _Analysis:
         attention, end = self.attention[:, None], 1 + weights.shape[1]
         vectors = self.model.embed(self.tokens, np.hstack([attention, weights, windows * attention]), 1 + finished)
         packed = pack(vectors[end:]).reshape(*frames.shape[:-1], -1)
-        return {GLOBAL: unit(vectors[0]), REGIONS: unit(vectors[1:end]), WINDOWS: packed}
+        whole = unit(vectors[0]) if self.whole is None else self.whole
+        return {GLOBAL: whole, REGIONS: unit(vectors[1:end]), WINDOWS: packed}
 
 
 class _Encoder:
@@ -79,6 +82,14 @@ class _Encoder:
 
     def analyse(self, picture: Image) -> _Analysis:
         return _Analysis(self._images, *self._images.look(picture))
+
+    def keep(self, analysis: _Analysis, stored: Arrays) -> Arrays:
+        logits = np.log(analysis.attention + np.finfo(np.float32).tiny).astype(np.float16)
+        return token_codes.encode(analysis.tokens) | {"logits": logits, GLOBAL: stored[GLOBAL]}
+
+    def recall(self, picture: Image, kept: Arrays) -> _Analysis:
+        attention = np.exp(kept["logits"], dtype=np.float32)
+        return _Analysis(self._images, attention, token_codes.decode(kept), kept[GLOBAL])
 
     def embed_text(self, text: str) -> Floats:
         """What all texts share is taken out, since it favours the same images whatever the words are."""

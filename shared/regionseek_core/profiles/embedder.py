@@ -14,6 +14,7 @@ class EmbeddedImage(NamedTuple):
     layout: bytes  # each region's box and area
     features: bytes  # every field's arrays
     masks: bytes  # one PNG that holds each region's mask
+    tokens: bytes = b""  # what spares a box on the image a pass through the models; a profile may keep none
 
 
 class Embedder(Protocol):

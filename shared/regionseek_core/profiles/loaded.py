@@ -3,13 +3,13 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL.Image import Image
 
-from regionseek_core.features import GLOBAL, REGIONS, Embedding, Floats
-from regionseek_core.fields.field import Encoder, Pooler, Segmentation, Segmenter, TextEncoder
+from regionseek_core.features import GLOBAL, REGIONS, Arrays, Embedding, Floats, grouped, within
+from regionseek_core.fields.field import Encoder, Pooler, RecallingEncoder, Segmentation, Segmenter, TextEncoder
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.profile import Profile
 
@@ -53,6 +53,27 @@ class LoadedProfile:
     def analyse(self, picture: Image) -> Analysis:
         poolers = [encoder.analyse(picture) for encoder in self._poolers]
         return Analysis(self._profile.field_names, self._segmenter.analyse(picture), poolers)
+
+    def keep(self, analysis: Analysis, image: Embedding) -> Arrays:
+        """What `recall` needs. It is empty if no encoder keeps anything."""
+        encoders, passes = (self._segmenter, *self._poolers), (analysis.segmenter, *analysis.poolers)
+        kept = {
+            name: encoder.keep(own, image.fields[name])
+            for name, encoder, own in zip(analysis.names, encoders, passes, strict=True)
+            if isinstance(encoder, RecallingEncoder)
+        }
+        return grouped(**kept)
+
+    def recall(self, picture: Image, kept: Arrays) -> Analysis:
+        """An analysis that is good enough for boxes. Only the encoders that kept nothing look at the picture."""
+
+        def recalled(name: str, encoder: Encoder[Any]) -> Any:
+            if isinstance(encoder, RecallingEncoder) and (own := within(kept, name)):
+                return encoder.recall(picture, own)
+            return encoder.analyse(picture)
+
+        first, *later = map(recalled, self._profile.field_names, (self._segmenter, *self._poolers))
+        return Analysis(self._profile.field_names, first, later)
 
     def embed_text(self, text: str) -> Embedding:
         """Words as one region, scaled to score 1 at even odds. They are zero in the fields that cannot read them."""

@@ -1,4 +1,4 @@
-"""Where originals, previews, masks and snapshots are kept.
+"""Where originals, previews, masks, patch tokens and snapshots are kept.
 
 A blob's key is `<two characters>/<token>.<kind>`. A token is a revision or a snapshot; its blobs go together.
 """
@@ -44,6 +44,11 @@ def new_token() -> str:
 def masks(profile: str, version: str) -> str:
     """Reindexing keeps a revision's other blobs, and draws new masks."""
     return f"masks.{profile}.{version}.png"
+
+
+def tokens(profile: str, version: str) -> str:
+    """An image's patch tokens, for boxes on it. One that an earlier release embedded has none."""
+    return f"tokens.{profile}.{version}"
 
 
 def folder_of(token: str) -> str:
