@@ -9,8 +9,8 @@ from regionseek_core.features import Floats
 from regionseek_core.models import dinov2_weights
 from regionseek_core.models.built import built_arrays
 from regionseek_core.models.options import ModelOptions
-from regionseek_core.models.towers import load_tower
-from regionseek_core.models.transformer import patches
+from regionseek_core.models.towers import dense, load_tower
+from regionseek_core.models.transformer import layer_named, patches
 from regionseek_core.models.weights import ModelFile
 
 WEIGHTS = ModelFile(
@@ -19,7 +19,7 @@ WEIGHTS = ModelFile(
     "model.safetensors",
     "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7",
 )
-BUILD = "dinov2-0d9846e-3"
+BUILD = "dinov2-0d9846e-4"
 PATCH = 14  # pixels
 TRAINED_GRID = 37  # patches a side in the learned position table
 SPECIAL_TOKENS = 5  # the class token and four registers
@@ -37,18 +37,17 @@ class Dinov2:
     def __init__(self, options: ModelOptions) -> None:
         file = cache(lambda: WEIGHTS.fetch(options.folder))
         self._tables = built_arrays(options.cache, f"{BUILD}-tables", lambda: dinov2_weights.read_tables(file()))
-        head_width = len(self._tables["patch_bias"]) // dinov2_weights.HEADS
+        head_width = self._tables["special"].shape[1] // dinov2_weights.HEADS
         self._tower = load_tower(BUILD, lambda: dinov2_weights.read_transformer(file()), head_width, options)
-        self._offsets = lru_cache(_CACHED_GRIDS)(self._resampled_offsets)
+        self._patch = dense(layer_named(self._tables, "patch"))
+        self._positions = lru_cache(_CACHED_GRIDS)(self._resampled_positions)
 
     def look(self, picture: Image.Image, rows: int, columns: int) -> tuple[Floats, Floats]:
         """The class token, and (rows, columns, width) patch tokens."""
         pixels = np.asarray(picture.resize((columns * PATCH, rows * PATCH), Image.Resampling.BICUBIC))
-        embedded = patches(pixels, PATCH) @ self._tables["patch"] + self._offsets(rows, columns)
+        embedded = self._patch(patches(pixels, PATCH)) + self._positions(rows, columns)
         tokens = self._tower.run(np.concatenate([self._tables["special"], embedded]))
         return tokens[0], tokens[SPECIAL_TOKENS:].reshape(rows, columns, -1)
 
-    def _resampled_offsets(self, rows: int, columns: int) -> Floats:
-        """(patches, width) each patch's position embedding, and the patch layer's bias."""
-        positions = _taps(columns) @ np.tensordot(_taps(rows), self._tables["positions"], 1)
-        return positions.reshape(rows * columns, -1) + self._tables["patch_bias"]
+    def _resampled_positions(self, rows: int, columns: int) -> Floats:
+        return (_taps(columns) @ np.tensordot(_taps(rows), self._tables["positions"], 1)).reshape(rows * columns, -1)

@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from regionseek_core.features import Arrays
-from regionseek_core.models.transformer import Affine, Block, Transformer, patch_layer
+from regionseek_core.models.transformer import Affine, Block, Transformer, layer_named, named_layers, patch_layer
 
 LAYERS, HEADS = 12, 6
 PIXEL_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
@@ -17,13 +17,9 @@ EXACT = {0: frozenset({"widen", "narrow"})}
 LOUD = {4: (603, 735, 995, 1337, 1463)}  # by layer; they reach 90 where the others stay under 6
 
 
-def _affine(weights: Arrays, name: str) -> Affine:
-    return Affine(weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-
 def _block(weights: Arrays, number: int) -> Block:
     def layer(name: str) -> Affine:
-        return _affine(weights, f"encoder.layer.{number}.{name}")
+        return layer_named(weights, f"encoder.layer.{number}.{name}")
 
     def scaled(name: str, scale: str) -> Affine:
         gain, (weight, bias) = weights[f"encoder.layer.{number}.{scale}.lambda1"], layer(name)
@@ -45,19 +41,15 @@ def _block(weights: Arrays, number: int) -> Block:
 
 def read_transformer(file: Path) -> Transformer:
     weights = load_file(file)
-    return Transformer([_block(weights, number) for number in range(LAYERS)], _affine(weights, "layernorm"), HEADS)
+    return Transformer([_block(weights, number) for number in range(LAYERS)], layer_named(weights, "layernorm"), HEADS)
 
 
 def read_tables(file: Path) -> Arrays:
     """What makes the first tokens: the `special` ones, the `patch` layer, and a square grid of `positions`."""
     weights = load_file(file)
-    patch = patch_layer(_affine(weights, "embeddings.patch_embeddings.projection"), PIXEL_MEAN, PIXEL_DEVIATION)
+    patch = patch_layer(layer_named(weights, "embeddings.patch_embeddings.projection"), PIXEL_MEAN, PIXEL_DEVIATION)
     trained = weights["embeddings.position_embeddings"][0]
     grid = math.isqrt(len(trained) - 1)
     special = [weights["embeddings.cls_token"][0] + trained[:1], weights["embeddings.register_tokens"][0]]
-    return {
-        "special": np.concatenate(special),
-        "patch": patch.weight.T,
-        "patch_bias": patch.bias,
-        "positions": trained[1:].reshape(grid, grid, -1),
-    }
+    positions = trained[1:].reshape(grid, grid, -1)
+    return {"special": np.concatenate(special), "positions": positions} | named_layers(patch=patch)

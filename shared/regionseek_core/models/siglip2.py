@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image
 
 from regionseek_core.features import Floats
-from regionseek_core.models import runtime, siglip2_weights
-from regionseek_core.models.built import built, built_arrays
+from regionseek_core.models import siglip2_weights
+from regionseek_core.models.built import built_arrays
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.models.siglip2_weights import HEADS as HEADS
-from regionseek_core.models.towers import Tower, load_tower
-from regionseek_core.models.transformer import patches
+from regionseek_core.models.towers import Tower, dense, load_tower
+from regionseek_core.models.transformer import EPSILON, layer_named, patches
 from regionseek_core.models.weights import ModelFile
 
 _SOURCE = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
@@ -27,7 +27,7 @@ WEIGHTS = ModelFile(
     },
 )
 TOKENIZER = ModelFile(*_SOURCE, "tokenizer.json", "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322")
-BUILD = "siglip2-75de2d5-2"
+BUILD = "siglip2-75de2d5-3"
 PATCH, GRID = 16, 14  # pixels a patch, and patches a side
 TEXT_TOKENS = 64
 _LEAST_WEIGHT = np.float32(1e-30)  # a box on the picture's very edge covers nothing
@@ -45,15 +45,15 @@ class ImageTower:
         self._tables = built_arrays(
             options.cache, f"{BUILD}-vision-tables", lambda: siglip2_weights.read_image_tables(file())
         )
-        self._tower = _load(file, "vision_model", self._tables["offsets"].shape[1], options)
-        self._head = runtime.on_cpu(
-            built(options.cache, f"{BUILD}-head.onnx", lambda: siglip2_weights.build_head(file()))
+        self._tower = _load(file, "vision_model", self._tables["positions"].shape[1], options)
+        self._patch, self._value, self._mix, self._widen, self._narrow = (
+            dense(layer_named(self._tables, name)) for name in ("patch", "value", "mix", "widen", "narrow")
         )
 
     def look(self, picture: Image.Image) -> tuple[Floats, Floats]:
         """The (HEADS, patches) attention that pools the whole picture, and the (patches, width) tokens, row by row."""
         pixels = np.asarray(picture.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BILINEAR))
-        tokens = self._tower.run(patches(pixels, PATCH) @ self._tables["patch"] + self._tables["offsets"])
+        tokens = self._tower.run(self._patch(patches(pixels, PATCH)) + self._tables["positions"])
         logits = self._tables["directions"] @ tokens.T
         attention = np.exp(logits - logits.max(axis=1, keepdims=True))
         return attention / attention.sum(axis=1, keepdims=True), tokens
@@ -65,9 +65,15 @@ class ImageTower:
         one less like its kind.
         """
         weights = weights / np.maximum(weights.sum(axis=2, keepdims=True), _LEAST_WEIGHT)
-        means = (weights.reshape(-1, len(tokens)) @ tokens).reshape(HEADS, -1, tokens.shape[1])
-        embeddings, pooled = self._head.run(None, {"means": means, "finished": np.array([finished], np.int64)})
-        return np.concatenate([embeddings, pooled[finished:]])
+        values = self._value(tokens).reshape(len(tokens), HEADS, -1).swapaxes(0, 1)
+        pooled = self._mix(np.hstack(weights @ values))
+        first, (gain, bias) = pooled[:finished], layer_named(self._tables, "norm")
+        centred = first - first.mean(axis=1, keepdims=True)
+        wide = self._widen(centred / np.sqrt(centred.var(axis=1, keepdims=True) + EPSILON) * gain + bias)
+        first += self._narrow(
+            wide * (1 + np.tanh((2 / np.pi) ** 0.5 * wide * (1 + 0.044715 * wide * wide))) / 2
+        )  # GELU
+        return pooled
 
 
 class TextTower:
@@ -81,11 +87,11 @@ class TextTower:
         self._tables = built_arrays(
             options.cache, f"{BUILD}-text-tables", lambda: siglip2_weights.read_text_tables(file())
         )
-        self._tower = _load(file, "text_model", len(self._tables["bias"]), options)
+        self._tower = _load(file, "text_model", self._tables["positions"].shape[1], options)
 
     def embed(self, text: str) -> Floats:
         # The model was trained on lower case. The tokenizer's file adds the end mark and pads, but cuts nothing.
         ids = list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
         ids, tables = ids[: TEXT_TOKENS - 1] + ids[-1:], self._tables
         tokens = self._tower.run(tables["vocabulary"][ids] * tables["scales"][ids] + tables["positions"])
-        return tables["head"] @ tokens[-1] + tables["bias"]
+        return tables["head.weight"] @ tokens[-1] + tables["head.bias"]

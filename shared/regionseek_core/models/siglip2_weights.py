@@ -6,7 +6,7 @@ import numpy as np
 from safetensors import safe_open
 
 from regionseek_core.features import Arrays, Floats
-from regionseek_core.models.transformer import Affine, Block, Transformer, patch_layer, quantize
+from regionseek_core.models.transformer import Affine, Block, Transformer, named_layers, patch_layer, quantize
 
 LAYERS, HEADS = 12, 12
 ACTIVATION = "FastGelu"
@@ -42,54 +42,31 @@ def read_transformer(file: Path, tower: str) -> Transformer:
     return Transformer(blocks, weights.layer(_FINAL_NORMS[tower]), HEADS, ACTIVATION, has_large_tokens=True)
 
 
-def _probe_layers(weights: _Weights) -> list[Affine]:
-    """The query, key and value layers of the attention that pools an image."""
-    packed = (np.split(weights[f"head.attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
-    return [Affine(*layer) for layer in zip(*packed, strict=True)]
-
-
 def read_image_tables(file: Path) -> Arrays:
-    """The `patch` layer, each patch's `offsets`, and the `directions` among the tokens that the heads pool by."""
+    """What lies before the image tower's blocks, and the head that pools their tokens."""
     weights = _Weights(file, "vision_model")
-    patch = patch_layer(weights.layer("embeddings.patch_embedding"), PIXEL_MEAN, PIXEL_DEVIATION)
-    width = len(patch.bias)
+    packed = (np.split(weights[f"head.attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
+    query, key, value = (Affine(*layer) for layer in zip(*packed, strict=True))
+    width = len(query.bias)
     # The query is a constant, so each head's logits are one direction among the tokens. The key's bias cancels.
-    query, key, _ = _probe_layers(weights)
     probe = (query.weight @ weights["head.probe"].ravel() + query.bias) / (width / HEADS) ** 0.5
     return {
-        "patch": patch.weight.T,
-        "offsets": weights["embeddings.position_embedding.weight"] + patch.bias,
+        "positions": weights["embeddings.position_embedding.weight"],
         "directions": (probe[:, None] * key.weight).reshape(HEADS, -1, width).sum(axis=1),
-    }
-
-
-def build_head(file: Path) -> bytes:
-    """A graph from (heads, n, width) weighted `means` of tokens to n `pooled` vectors, which are linear in them.
-
-    The first `finished` also pass through the head's MLP, to give the model's own `embeddings`.
-    Never quantized, so that no region's vector depends on another's.
-    """
-    from regionseek_core.models.graph import Graph  # onnx is slow to import
-
-    weights, graph = _Weights(file, "vision_model"), Graph()
-    *_, value = _probe_layers(weights)
-    width = len(value.bias)
-    means = graph.input("means", np.float32, [HEADS, "n", width])
-    by_head = graph.op("MatMul", means, value.weight.reshape(HEADS, -1, width).transpose(0, 2, 1))
-    values = graph.op(
-        "Add", graph.op("Reshape", graph.op("Transpose", by_head, perm=[1, 0, 2]), [-1, width]), value.bias
+    } | named_layers(
+        patch=patch_layer(weights.layer("embeddings.patch_embedding"), PIXEL_MEAN, PIXEL_DEVIATION),
+        value=value,
+        mix=weights.layer("head.attention.out_proj"),
+        norm=weights.layer("head.layernorm"),
+        widen=weights.layer("head.mlp.fc1"),
+        narrow=weights.layer("head.mlp.fc2"),
     )
-    pooled = graph.linear(values, weights.layer("head.attention.out_proj"))
-    first = graph.op("Slice", pooled, [0], graph.input("finished", np.int64, [1]))
-    normed = graph.normalize(first, weights.layer("head.layernorm"))
-    wide = graph.op(ACTIVATION, graph.linear(normed, weights.layer("head.mlp.fc1")))
-    narrow = graph.linear(wide, weights.layer("head.mlp.fc2"))
-    return graph.serialize(embeddings=graph.op("Add", first, narrow), pooled=pooled)
 
 
 def read_text_tables(file: Path) -> Arrays:
     """The `vocabulary` is 786 MB as floats, and a quarter of that as bytes with a scale for each token."""
     weights = _Weights(file, "text_model")
     vocabulary, scales = quantize(weights["embeddings.token_embedding.weight"], _INT8_STEPS)
-    positions, (head, bias) = weights["embeddings.position_embedding.weight"], weights.layer("head")
-    return {"vocabulary": vocabulary, "scales": scales[:, None], "positions": positions, "head": head, "bias": bias}
+    positions = weights["embeddings.position_embedding.weight"]
+    tables = {"vocabulary": vocabulary, "scales": scales[:, None], "positions": positions}
+    return tables | named_layers(head=weights.layer("head"))

@@ -9,10 +9,12 @@ from regionseek_core.features import Floats
 from regionseek_core.models import runtime
 from regionseek_core.models.avx512 import tower as kernels
 from regionseek_core.models.avx512.attention import HEAD_WIDTH
+from regionseek_core.models.avx512.dense import KernelDense
+from regionseek_core.models.avx512.packing import fits
 from regionseek_core.models.batching import Batcher
 from regionseek_core.models.built import built, built_arrays
 from regionseek_core.models.options import ModelOptions
-from regionseek_core.models.transformer import Transformer
+from regionseek_core.models.transformer import Affine, Transformer
 
 KERNEL_FEATURES = frozenset({"avx512vnni", "avx512bf16"})
 _GPU_BATCH = 32
@@ -34,6 +36,13 @@ class GraphTower:
 
     def run_batch(self, tokens: Floats) -> Floats:
         return self._session.run(None, {"tokens": tokens})[0]
+
+
+def dense(layer: Affine) -> Callable[[Floats], Floats]:
+    """A linear layer before or after a transformer's blocks. It runs on the CPU, and its rows are independent."""
+    if fits(layer, exact=True) and cpu_features() >= KERNEL_FEATURES:
+        return KernelDense(layer)
+    return lambda inputs: inputs @ layer.weight.T + layer.bias
 
 
 def load_tower(name: str, read: Callable[[], Transformer], head_width: int, options: ModelOptions) -> Tower:

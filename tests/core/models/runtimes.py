@@ -19,4 +19,6 @@ def tower(transformer, kind):
 
 
 def use(monkeypatch, model, kind):
+    if kind != "kernels":
+        monkeypatch.setattr(towers, "cpu_features", set)
     monkeypatch.setattr(model, "load_tower", lambda name, read, *_: tower(read(), kind))

@@ -97,6 +97,16 @@ def test_the_kernels_refuse_what_would_overrun_their_memory(kind):
             model.run(normal(*shape))
 
 
+@pytest.mark.parametrize(("outputs", "inputs"), [(32, 16), (96, 588), (64, 1536), (64, 1537), (24, 24)])
+def test_a_dense_layer_is_close_to_the_exact_one_and_its_rows_are_independent(outputs, inputs):
+    layer = linear(outputs, inputs)
+    apply = towers.dense(layer)
+    for count in (0, 1, 14, 29):
+        rows = normal(count, inputs)
+        assert apply(rows) == pytest.approx(rows @ layer.weight.T + layer.bias, abs=0.02)
+        assert apply(rows)[:1] == pytest.approx(apply(rows[:1]), abs=1e-5)
+
+
 def test_in_float16_a_sequence_does_not_depend_on_its_neighbours_in_a_batch():
     model, others = tower(MODEL, "float16"), normal(3, *TOKENS.shape)
     among = [model.run_batch(np.concatenate([others * size, [TOKENS]]))[-1] for size in (1, 1000)]

@@ -9,7 +9,7 @@ from regionseek_core.compiled import kernel
 from regionseek_core.features import Floats
 from regionseek_core.models.avx512 import lanes
 from regionseek_core.models.avx512.lanes import LANES, filled, load, store
-from regionseek_core.models.avx512.products import Words
+from regionseek_core.models.avx512.products import ROW_WORDS, TILE_ROWS, Words, aligned
 
 LOG2_E = 1.4426950408889634
 _GELU = -2 * LOG2_E * (2 / np.pi) ** 0.5
@@ -29,6 +29,13 @@ class Work(NamedTuple):
     ranges: Floats  # (rows, 2) step and low
     sums: Floats  # (rows, most outputs) the products
     line: Floats  # (1, most outputs) the token in hand
+
+
+def new_work(tokens: int, outputs: int) -> Work:
+    rows, columns = max(1, -(-tokens // TILE_ROWS)) * TILE_ROWS, outputs + LANES  # an odd number of cache lines
+    inputs = aligned(rows, ROW_WORDS)
+    inputs[tokens:] = 0
+    return Work(inputs, np.empty((rows, 2), np.float32), *(aligned(n, columns).view(np.float32) for n in (rows, 1)))
 
 
 @register_jitable(inline="always")

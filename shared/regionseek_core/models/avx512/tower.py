@@ -1,20 +1,18 @@
-"""Packing a transformer's weights for the kernels, and running it."""
+"""A transformer's blocks, packed for the kernels and run in them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays, Floats
 from regionseek_core.models.avx512.attention import attend
-from regionseek_core.models.avx512.lanes import LANES
-from regionseek_core.models.avx512.layers import Linear, Work, activate, add_outputs, normalize, take
-from regionseek_core.models.avx512.products import MOST_WORDS, PANEL, ROW_WORDS, TILE_ROWS, aligned, multiply
-from regionseek_core.models.transformer import EPSILON, Affine, Transformer, quantize
+from regionseek_core.models.avx512.layers import Linear, Work, activate, add_outputs, new_work, normalize, take
+from regionseek_core.models.avx512.packing import pack_layer, unpack_layer
+from regionseek_core.models.avx512.products import MOST_WORDS, aligned, multiply
+from regionseek_core.models.transformer import EPSILON, Affine, Transformer
 
 MOST_TOKENS = 2 * MOST_WORDS  # a query's attention weights are one row of a product
-_WEIGHT_LIMIT = 127
 
 
 class _Block(NamedTuple):
@@ -32,33 +30,15 @@ def pack(transformer: Transformer) -> Arrays:
         exact = block.exact | ({"narrow"} if block.loud else set())
         arrays[f"{number}.norms"] = np.array([block.attention_norm, block.feed_norm])
         for name, layer in zip(_Block._fields[1:], (attention, block.mix, block.widen, block.narrow), strict=True):
-            weights, scales, sums = _in_bfloat16(layer) if name in exact else _in_int8(layer)
-            words = np.ascontiguousarray(weights).view(np.int32).reshape(len(weights) // PANEL, PANEL, -1)
-            if words.shape[2] > MOST_WORDS:
-                raise ValueError(f"The kernels cannot take a layer of shape {weights.shape}.")
-            arrays[f"{number}.{name}"] = np.ascontiguousarray(words.transpose(0, 2, 1)).view(weights.dtype)
-            arrays[f"{number}.{name}.terms"] = np.stack([scales, sums, layer.bias])
+            packed = pack_layer(layer, exact=name in exact)
+            arrays[f"{number}.{name}"], arrays[f"{number}.{name}.terms"] = packed
     return arrays
-
-
-def _in_int8(layer: Affine) -> tuple[NDArray[Any], Floats, Floats]:
-    weights, scales = quantize(layer.weight, _WEIGHT_LIMIT)
-    return weights, scales, scales * weights.sum(axis=1, dtype=np.float32)
-
-
-def _in_bfloat16(layer: Affine) -> tuple[NDArray[Any], Floats, Floats]:
-    upper_halves = (layer.weight.view(np.uint32) + 0x8000) >> 16
-    return upper_halves.astype(np.uint16), np.ones_like(layer.bias), np.zeros_like(layer.bias)
 
 
 class KernelTower:
     def __init__(self, arrays: Arrays) -> None:
         def linear(name: str) -> Linear:
-            weights = arrays.pop(name)
-            words = weights.view(np.int32)
-            panels = aligned(words.size // PANEL, PANEL).reshape(words.shape)
-            panels[:] = words
-            return Linear(panels, arrays[f"{name}.terms"], weights.dtype == np.int8)
+            return unpack_layer(arrays.pop(name), arrays[f"{name}.terms"])
 
         self._norm = arrays["norm"]
         self._blocks = [
@@ -70,11 +50,9 @@ class KernelTower:
     def run(self, tokens: Floats) -> Floats:
         if not 0 < len(tokens) <= MOST_TOKENS or tokens.shape[1] != self._norm.shape[1]:
             raise ValueError(f"The kernels cannot take tokens of shape {tokens.shape}.")
-        rows, columns = -(-len(tokens) // TILE_ROWS) * TILE_ROWS, self._most_outputs + LANES
-        inputs, ranges = aligned(rows, ROW_WORDS), np.empty((rows, 2), np.float32)
-        work = Work(inputs, ranges, *(aligned(count, columns).view(np.float32) for count in (rows, 1)))
-        gathered, state = (aligned(count, tokens.shape[1]).view(np.float32) for count in (rows, len(tokens)))
-        inputs[len(tokens) :], state[:] = 0, tokens
+        work = new_work(len(tokens), self._most_outputs)
+        gathered, state = (aligned(rows, tokens.shape[1]).view(np.float32) for rows in (len(work.rows), len(tokens)))
+        state[:] = tokens
         for block in self._blocks:
             _run_block(state, block, work, gathered)
         _normalize_all(state, self._norm)
