@@ -1,19 +1,21 @@
 """The loaded models of this process, shared by the queue's workers and by queries. Queries go first."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
 from PIL.Image import Image
 
 from regionseek_core import wire
-from regionseek_core.fields.field import Encoder, Field
+from regionseek_core.fields.field import Encoder, Field, Pooler
 from regionseek_core.imaging.previews import pack_masks
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.embedder import EmbeddedImage
-from regionseek_core.profiles.loaded import LoadedProfile
+from regionseek_core.profiles.loaded import LoadedProfile, at_once
 from regionseek_core.profiles.profile import Profile
+from regionseek_core.resources import cpu_count
 
 _LONGEST_YIELD = 0.25  # seconds; a steady stream of queries slows the queue, but cannot stop it
 
@@ -25,6 +27,8 @@ class LocalEmbedder:
         self._loading: dict[object, threading.Lock] = {}
         self._queries = 0
         self._quiet = threading.Condition()
+        self._cores = cpu_count()
+        self._beside = ThreadPoolExecutor(2 * self._cores, "regionseek-query-field")
 
     def load(self, profile: Profile) -> None:
         self._loaded(profile)
@@ -52,6 +56,10 @@ class LocalEmbedder:
             with self._quiet:
                 self._queries -= 1
                 self._quiet.notify_all()
+
+    def start_beside(self, analyse: Callable[[], Pooler]) -> Future[Pooler]:
+        """Run a query's later field beside its first, if the queries leave a core free."""
+        return self._beside.submit(analyse) if self._queries < self._cores else at_once(analyse)
 
     def _loaded(self, profile: Profile) -> LoadedProfile:
         first, *later = map(self._encoder, profile.fields)

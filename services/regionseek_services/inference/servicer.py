@@ -77,7 +77,7 @@ class Inference:
 
     def _analyse(self, profile: Profile, picture: Image) -> Analysis:
         with self._embedder.for_query(profile) as loaded:
-            return loaded.analyse(picture)
+            return loaded.analyse(picture, self._embedder.start_beside)
 
     def _recall(self, profile: Profile, revision: str) -> Analysis | None:
         """From the tokens that were kept of a stored image, if any were."""
@@ -91,7 +91,10 @@ class Inference:
     def _analyse_stored(self, collection: str, profile: Profile, revision: str) -> Analysis:
         def analyse() -> Analysis:
             # The preview is always at hand, and is quicker to decode than the original.
-            return self._analyse(profile, decode(self._blobs.get(revision, PREVIEW)).image)
+            analysis = self._analyse(profile, decode(self._blobs.get(revision, PREVIEW)).image)
+            for pooler in analysis.poolers:
+                pooler.result()  # a failure must not be cached
+            return analysis
 
         return self._analyses.get(collection, analyse, name=revision)
 

@@ -1,8 +1,10 @@
 """A profile with its encoders loaded: from pictures and words to embeddings."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, as_completed
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,15 @@ from regionseek_core.features import GLOBAL, REGIONS, Arrays, Embedding, Floats,
 from regionseek_core.fields.field import Encoder, Pooler, RecallingEncoder, Segmentation, Segmenter, TextEncoder
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.profile import Profile
+
+Start = Callable[[Callable[[], Pooler]], Future[Pooler]]
+"""Runs a later field's pass, at once or on another thread."""
+
+
+def at_once(analyse: Callable[[], Pooler]) -> Future[Pooler]:
+    done: Future[Pooler] = Future()
+    done.set_result(analyse())
+    return done
 
 
 class Embedded(NamedTuple):
@@ -24,7 +35,7 @@ class Analysis(NamedTuple):
 
     names: Sequence[str]
     segmenter: Segmenter
-    poolers: Sequence[Pooler]
+    poolers: Sequence[Future[Pooler]]  # some may still be running
 
     def as_image(self) -> Embedded:
         """The picture as it is stored in a collection."""
@@ -35,7 +46,8 @@ class Analysis(NamedTuple):
         return self._pooled(self.segmenter.query(boxes), boxed=len(boxes) > 0)
 
     def _pooled(self, regions: Segmentation, boxed: bool) -> Embedded:
-        arrays = [regions.arrays(), *(pooler.pool(regions, boxed) for pooler in self.poolers)]
+        pooled = {pooler: pooler.result().pool(regions, boxed) for pooler in as_completed(self.poolers)}
+        arrays = [regions.arrays(), *(pooled[pooler] for pooler in self.poolers)]
         if regions.redraw and (later := [each[REGIONS] for each in arrays[1:] if REGIONS in each]):
             masks, boxes = regions.redraw(later)
             regions = replace(regions, masks=masks, boxes=boxes)
@@ -50,13 +62,14 @@ class LoadedProfile:
     def load(cls, profile: Profile, options: ModelOptions) -> "LoadedProfile":
         return cls(profile, profile.fields[0].load(options), [field.load(options) for field in profile.fields[1:]])
 
-    def analyse(self, picture: Image) -> Analysis:
-        poolers = [encoder.analyse(picture) for encoder in self._poolers]
+    def analyse(self, picture: Image, start: Start = at_once) -> Analysis:
+        poolers = [start(partial(encoder.analyse, picture)) for encoder in self._poolers]
         return Analysis(self._profile.field_names, self._segmenter.analyse(picture), poolers)
 
     def keep(self, analysis: Analysis, image: Embedding) -> Arrays:
         """What `recall` needs. It is empty if no encoder keeps anything."""
-        encoders, passes = (self._segmenter, *self._poolers), (analysis.segmenter, *analysis.poolers)
+        encoders = self._segmenter, *self._poolers
+        passes = analysis.segmenter, *(pooler.result() for pooler in analysis.poolers)
         kept = {
             name: encoder.keep(own, image.fields[name])
             for name, encoder, own in zip(analysis.names, encoders, passes, strict=True)
@@ -72,8 +85,9 @@ class LoadedProfile:
                 return encoder.recall(picture, own)
             return encoder.analyse(picture)
 
-        first, *later = map(recalled, self._profile.field_names, (self._segmenter, *self._poolers))
-        return Analysis(self._profile.field_names, first, later)
+        names = self._profile.field_names
+        later = [at_once(partial(recalled, *field)) for field in zip(names[1:], self._poolers, strict=True)]
+        return Analysis(names, recalled(names[0], self._segmenter), later)
 
     def embed_text(self, text: str) -> Embedding:
         """Words as one region, scaled to score 1 at even odds. They are zero in the fields that cannot read them."""
