@@ -1,28 +1,37 @@
-"""Ingest, from file to searchable, beside a PyTorch pipeline that only embeds. Prints JSON.
+"""Ingest, from file to searchable, beside PyTorch and OpenVINO pipelines that only embed. Prints JSON.
 
     python benchmarks/ingest.py corel1k.tar [--profile dinov2]
 
-PyTorch runs the profile's models on as many patches, in float32 or bfloat16, whichever is faster on this machine.
-Both use every core and have their models loaded and warm. RegionSeek's time includes previews, masks, durable
-writes, the codebook and the first search. The large JPEGs are mosaics of the set's photos, at their own resolution.
-The two take turns, and the round with the median ratio is reported.
+The peers run the profile's models on as many patches. PyTorch takes the faster of float32 and bfloat16, and OpenVINO
+runs in both bfloat16 and int8. `cosine` is the mean between a side's global vectors and those of float32.
+All use every core and have their models loaded and warm. RegionSeek's time includes regions, keypoints, previews,
+durable writes, the codebook and the first search. The large JPEGs are mosaics of the set's photos, at their own
+resolution. The sides take turns, and each figure is the median of the rounds.
 """
 
 import json
-import os
 import random
 import shutil
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import openvino_peer
+import pytorch_peer
 from labelled_sets import command_line, unpack
 from PIL import Image
-from pytorch_peer import BATCH, MODELS, Embedder
+from pytorch_peer import BATCH, MODELS
+from real_images import encoders_of
 
 import regionseek
+from regionseek_core.features import GLOBAL
+from regionseek_core.profiles.profile import Profile
 from regionseek_core.profiles.registry import profile_named
+from regionseek_core.resources import cpu_count
+from regionseek_core.vectors import unit
 
+Peer = pytorch_peer.Embedder | openvino_peer.Embedder
 LARGE = (4032, 3024)
 
 
@@ -48,20 +57,41 @@ def our_rate(store: regionseek.Store, profile: str, folder: Path) -> float:
     return ready / seconds
 
 
-def peer_rate(embedder: Embedder, paths: list[Path]) -> float:
+def peer_rate(embedder: Peer, paths: list[Path]) -> float:
     began = time.perf_counter()
     return len(embedder.embed(paths)) / (time.perf_counter() - began)
 
 
-def fastest_peer(profile: str, paths: list[Path]) -> Embedder:
-    models = [MODELS[field] for field in profile_named(profile).shapes]
-    peers = [Embedder(os.cpu_count(), models, precision) for precision in ("float32", "bfloat16")]
-    return max(peers, key=lambda peer: max(peer_rate(peer, paths) for _ in range(2)))  # the first run warms it up
+def load_peers(profile: Profile, photos: list[Path]) -> tuple[dict[str, Peer], dict[str, float]]:
+    """The peers by name, and how close each one's vectors are to float32's."""
+    models, sample = [MODELS[field] for field in profile.shapes], photos[1 :: len(photos) // BATCH][:BATCH]
+    exact, half = (pytorch_peer.Embedder(cpu_count(), models, precision) for precision in ("float32", "bfloat16"))
+    fastest = max(exact, half, key=lambda peer: max(peer_rate(peer, sample) for _ in range(2)))  # the first run warms
+    peers: dict[str, Peer] = {f"pytorch_{fastest.precision}": fastest}
+    for precision in ("bfloat16", "int8"):
+        peers[f"openvino_{precision}"] = openvino_peer.Embedder(cpu_count(), models, precision, photos)
+    expected = exact.embed(sample)
+    vectors = {name: peer.embed(sample) for name, peer in peers.items()} | {"regionseek": our_vectors(profile, sample)}
+    return peers, {
+        name: round(float(np.sum(own * expected)) / len(sample) / len(models), 4) for name, own in vectors.items()
+    }
+
+
+def our_vectors(profile: Profile, paths: list[Path]) -> np.ndarray:
+    """What the peers compute, from the same pixels: DINOv2's class token, and SigLIP's pooled embedding."""
+    encoders, vectors = encoders_of(profile), []
+    for path in paths:
+        picture = Image.open(path).convert("RGB")
+        for field in profile.shapes:
+            analysis = encoders.analyse(picture.resize(MODELS[field].size, Image.Resampling.BICUBIC))
+            own = analysis.as_image().embedding.fields[field][GLOBAL]
+            vectors.append(unit(analysis.segmenter.subject) if field == "dinov2" else own)
+    return np.concatenate(vectors).reshape(len(paths), -1)
 
 
 def main() -> None:
     parser = command_line(__doc__, "hybrid")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("archive", type=Path)
     parser.add_argument(
         "--large", type=int, default=192, help="how many 12-megapixel JPEGs; under 100 need no codebook"
@@ -69,8 +99,8 @@ def main() -> None:
     options = parser.parse_args()
     small = unpack(options.archive)[0]
     photos = sorted(small.iterdir())
-    embedder = fastest_peer(options.profile, photos[:BATCH])
-    figures = {"profile": options.profile, "pytorch_precision": embedder.precision}
+    peers, cosines = load_peers(profile_named(options.profile), photos)
+    figures = {"profile": options.profile, "cosine": cosines}
     with tempfile.TemporaryDirectory() as scratch:
         warm, large = Path(scratch, "warm"), Path(scratch, "large")
         warm.mkdir()
@@ -79,21 +109,21 @@ def main() -> None:
         make_large(photos, large, options.large)
         for name, folder in (("small", small), ("12_megapixels", large)):
             paths = sorted(folder.iterdir())
-            rounds = []
+            rates = {side: [] for side in ("regionseek", *peers)}
             for number in range(options.rounds):
-                theirs = peer_rate(embedder, paths[: 20 * BATCH])
+                for side, peer in peers.items():
+                    rates[side].append(peer_rate(peer, paths[: 8 * BATCH]))
                 with regionseek.open(Path(scratch, f"store-{name}-{number}")) as store:
                     our_rate(store, options.profile, warm)
-                    rate = our_rate(store, options.profile, folder)
-                rounds.append((rate / theirs, rate, theirs))
-            _, rate, theirs = sorted(rounds)[len(rounds) // 2]
+                    rates["regionseek"].append(our_rate(store, options.profile, folder))
             megabytes = sum(path.stat().st_size for path in paths) / len(paths) / 1e6
-            figures[name] = {"images": len(paths), "megabytes_each": round(megabytes, 2)}
-            figures[name] |= {
-                "regionseek": round(rate, 1),
-                "pytorch": round(theirs, 1),
-                "ratio": round(rate / theirs, 2),
-                "ratios": [round(ratio, 2) for ratio, _, _ in rounds],
+            figures[name] = {
+                "images": len(paths),
+                "megabytes_each": round(megabytes, 2),
+                "images_a_second": {side: round(float(np.median(own)), 1) for side, own in rates.items()},
+                "ratios": {
+                    side: np.sort(np.divide(rates["regionseek"], rates[side])).round(2).tolist() for side in peers
+                },
             }
     print(json.dumps(figures))
 

@@ -24,6 +24,9 @@ class Model(NamedTuple):
     mean: tuple[float, ...]
     deviation: tuple[float, ...]
 
+    def load(self) -> torch.nn.Module:
+        return self.architecture.from_pretrained(self.weights.repository, revision=self.weights.revision).eval()
+
     def pixels(self, picture: Image.Image) -> np.ndarray:
         small = np.asarray(picture.resize(self.size, Image.Resampling.BICUBIC), np.float32) / 255
         return ((small - np.float32(self.mean)) / np.float32(self.deviation)).transpose(2, 0, 1)
@@ -41,12 +44,7 @@ class Embedder:
     def __init__(self, threads: int, models: Sequence[Model] = (USUAL_DINOV2,), precision: str = "float32") -> None:
         torch.set_num_threads(threads)
         self.precision, self._threads, self._models = precision, threads, models
-        self._networks = [
-            model.architecture.from_pretrained(model.weights.repository, revision=model.weights.revision)
-            .to(getattr(torch, precision))
-            .eval()
-            for model in models
-        ]
+        self._networks = [model.load().to(getattr(torch, precision)) for model in models]
 
     def embed(self, sources: Sequence[Source], load: Callable[[Source], Image.Image] = Image.open) -> np.ndarray:
         """The models' unit vectors, side by side. Each batch is decoded on as many threads as the models have."""
