@@ -17,6 +17,7 @@ from regionseek_core.storage import blobs
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.runtime import originals
 from regionseek_services.workers.likeness import has_same_pixels, looks_alike
+from regionseek_services.workers.write_behind import WriteBehind
 
 if TYPE_CHECKING:
     from regionseek_core.storage.s3 import S3
@@ -26,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 class Processed(NamedTuple):
-    revision: str  # whose blobs are in place
+    revision: str  # whose blobs have been put
     embedded: EmbeddedImage | None  # None if the image's features serve for the new revision too
     width: int
     height: int
@@ -45,12 +46,15 @@ class Processor:
     def __init__(self, blobs: Blobs, s3: "S3 | None", embedder: Embedder) -> None:
         self._blobs, self._s3, self.embedder = blobs, s3, embedder
 
-    def process(self, row: ImageRow, profile: Profile) -> Outcome:
-        """Trouble with storage is raised, since it is not the image's fault."""
+    def writer(self) -> WriteBehind:
+        return WriteBehind(self._blobs)
+
+    def process(self, row: ImageRow, profile: Profile, writer: WriteBehind) -> Outcome:
+        """Flush the writer before using the outcome. Trouble with storage is raised: it is not the image's fault."""
         if row.attempts >= MAX_ATTEMPTS:
             return f"Its worker died or ran out of time {MAX_ATTEMPTS} times while embedding it. It can be retried."
         try:
-            return (self._embed_again if row.reembedding else self._embed_new)(row, row.revision or "", profile)
+            return (self._embed_again if row.reembedding else self._embed_new)(row, row.revision or "", profile, writer)
         except UnreadableImage as error:
             return str(error)
         except Error:
@@ -59,7 +63,7 @@ class Processor:
             _log.exception("Embedding %r failed", row.id)
             return f"Embedding it failed: {type(error).__name__}: {error}"
 
-    def _embed_new(self, row: ImageRow, revision: str, profile: Profile) -> Processed:
+    def _embed_new(self, row: ImageRow, revision: str, profile: Profile, writer: WriteBehind) -> Processed:
         picture, digest = self._read(row, revision, must_match=bool(row.metadata or row.picture))
         preview, size = previews.preview(picture.image), (picture.width, picture.height)
         pixels, before = digest_of(preview + repr(size).encode()), self._blob(row.shown, blobs.PREVIEW)
@@ -73,25 +77,25 @@ class Processor:
         if row.shown and same_pixels and same_bytes and row.location != originals.UPLOADED:
             revision = row.shown
         else:
+            _put_pictures(writer, revision, picture, preview)
             masks, tokens = (self._blob(row.shown, kind) if same_pixels else None for kind in _kinds(profile))
             if masks is None:
                 [embedded] = self.embedder.embed_images(profile, [picture.image])
                 masks, tokens = embedded.masks, embedded.tokens
-            self._put_pictures(revision, picture, preview)
-            self._put_regions(revision, profile, masks, tokens)
+            _put_regions(writer, revision, profile, masks, tokens)
         return Processed(revision, embedded, *size, digest, pixels, picture.metadata, is_same, is_edit)
 
-    def _embed_again(self, row: ImageRow, revision: str, profile: Profile) -> Processed:
+    def _embed_again(self, row: ImageRow, revision: str, profile: Profile, writer: WriteBehind) -> Processed:
         """A revision that was active before has a preview, which serves when its file has gone or changed."""
         try:
             picture, _ = self._read(row, revision, must_match=True)
-            self._put_pictures(revision, picture, previews.preview(picture.image))
+            _put_pictures(writer, revision, picture, previews.preview(picture.image))
         except UnreadableImage:
             if (preview := self._blob(revision, blobs.PREVIEW)) is None:
                 raise
             picture = decode(preview)
         [embedded] = self.embedder.embed_images(profile, [picture.image])
-        self._put_regions(revision, profile, embedded.masks, embedded.tokens)
+        _put_regions(writer, revision, profile, embedded.masks, embedded.tokens)
         return Processed(revision, embedded, row.width, row.height, row.digest, row.pixels, {}, True, True)
 
     def _read(self, row: ImageRow, revision: str, must_match: bool) -> tuple[Picture, str]:
@@ -104,15 +108,6 @@ class Processor:
             raise UnreadableImage(f"{UNREAD}: it changed while it was queued. Add its folder again.")
         return decode(data), digest
 
-    def _put_pictures(self, revision: str, picture: Picture, preview: bytes) -> None:
-        self._blobs.put(revision, blobs.PREVIEW, preview)
-        self._blobs.put(revision, blobs.THUMBNAIL, previews.thumbnail(picture.image))
-
-    def _put_regions(self, revision: str, profile: Profile, masks: bytes, tokens: bytes | None) -> None:
-        for kind, data in zip(_kinds(profile), (masks, tokens), strict=True):
-            if data:
-                self._blobs.put(revision, kind, data)
-
     def _blob(self, revision: str | None, kind: str) -> bytes | None:
         with suppress(NotFound):
             return self._blobs.get(revision, kind) if revision else None
@@ -121,6 +116,17 @@ class Processor:
 
 def _kinds(profile: Profile) -> tuple[str, str]:
     return blobs.masks(profile.name, profile.version), blobs.tokens(profile.name, profile.version)
+
+
+def _put_pictures(writer: WriteBehind, revision: str, picture: Picture, preview: bytes) -> None:
+    writer.put(revision, blobs.PREVIEW, preview)
+    writer.put(revision, blobs.THUMBNAIL, previews.thumbnail(picture.image))
+
+
+def _put_regions(writer: WriteBehind, revision: str, profile: Profile, masks: bytes, tokens: bytes | None) -> None:
+    for kind, data in zip(_kinds(profile), (masks, tokens), strict=True):
+        if data:
+            writer.put(revision, kind, data)
 
 
 def _same_moment(row: ImageRow, picture: Picture) -> bool:

@@ -15,6 +15,7 @@ from regionseek_services.runtime.collections import profile_of
 from regionseek_services.workers.activating import activate
 from regionseek_services.workers.processing import Outcome, Processor
 from regionseek_services.workers.turns import Turns
+from regionseek_services.workers.write_behind import WriteBehind
 
 _BATCH = 6
 _COMMIT_SECONDS = 0.5
@@ -70,21 +71,23 @@ class Worker:
         outcomes: list[_Outcome] = []
         committed_at = time.monotonic()
         try:
-            for row in rows:
-                if self._stopping.is_set():
-                    break
-                outcomes.append((row, self._processor.process(row, profile)))
-                if time.monotonic() - committed_at > _COMMIT_SECONDS:
-                    self._commit(key, outcomes, held)
-                    outcomes, committed_at = [], time.monotonic()
-            self._commit(key, outcomes, held)
+            with self._processor.writer() as writer:
+                for row in rows:
+                    if self._stopping.is_set():
+                        break
+                    outcomes.append((row, self._processor.process(row, profile, writer)))
+                    if time.monotonic() - committed_at > _COMMIT_SECONDS:
+                        self._commit(key, outcomes, writer, held)
+                        outcomes, committed_at = [], time.monotonic()
+                self._commit(key, outcomes, writer, held)
         except Unavailable as error:
             self._report(key, str(error))
             raise
 
-    def _commit(self, collection: str, outcomes: Sequence[_Outcome], held: set[int]) -> None:
+    def _commit(self, collection: str, outcomes: Sequence[_Outcome], writer: WriteBehind, held: set[int]) -> None:
         if not outcomes:
             return
+        writer.flush()
         done = {row.key for row, _ in outcomes}
         with self._catalog.write(collection) as tx:
             unused = {row.revision for row, _ in outcomes if row.revision}

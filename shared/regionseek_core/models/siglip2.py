@@ -70,9 +70,8 @@ class ImageTower:
         first, (gain, bias) = pooled[:finished], layer_named(self._tables, "norm")
         centred = first - first.mean(axis=1, keepdims=True)
         wide = self._widen(centred / np.sqrt(centred.var(axis=1, keepdims=True) + EPSILON) * gain + bias)
-        first += self._narrow(
-            wide * (1 + np.tanh((2 / np.pi) ** 0.5 * wide * (1 + 0.044715 * wide * wide))) / 2
-        )  # GELU
+        gelu = wide * (1 + np.tanh((2 / np.pi) ** 0.5 * wide * (1 + 0.044715 * wide * wide))) / 2
+        first += self._narrow(gelu)
         return pooled
 
 

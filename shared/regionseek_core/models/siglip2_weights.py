@@ -68,5 +68,5 @@ def read_text_tables(file: Path) -> Arrays:
     weights = _Weights(file, "text_model")
     vocabulary, scales = quantize(weights["embeddings.token_embedding.weight"], _INT8_STEPS)
     positions = weights["embeddings.position_embedding.weight"]
-    tables = {"vocabulary": vocabulary, "scales": scales[:, None], "positions": positions}
+    tables: Arrays = {"vocabulary": vocabulary, "scales": scales[:, None], "positions": positions}
     return tables | named_layers(head=weights.layer("head"))

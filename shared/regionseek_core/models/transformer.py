@@ -60,9 +60,8 @@ def quantize(weight: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:
 def patch_layer(projection: Affine, mean: Floats, deviation: Floats) -> Affine:
     """A convolution over standardized pixels, as a linear layer over `patches`."""
     weight = projection.weight.transpose(0, 2, 3, 1) / (255 * deviation)
-    return Affine(
-        weight.reshape(len(weight), -1), projection.bias - (weight * (255 * mean - _GREY)).sum(axis=(1, 2, 3))
-    )
+    bias = projection.bias - (weight * (255 * mean - _GREY)).sum(axis=(1, 2, 3))
+    return Affine(weight.reshape(len(weight), -1), bias)
 
 
 def patches(pixels: NDArray[np.uint8], side: int) -> Floats:
