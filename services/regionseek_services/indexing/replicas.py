@@ -111,6 +111,7 @@ class Replicas:
 
     def _maintain(self, collection: CollectionRow, built_before: float) -> None:
         replica = self.get(collection.key, collection.codebook)
+        replica.merge_keypoints()
         if replica.needs_compaction(collection, built_before):
             replica = self._load(self._stopping, collection.key, collection.codebook, from_snapshot=False)
             self._loaded[collection.key, collection.codebook] = replica

@@ -1,10 +1,8 @@
 """One shard's answer to a count, or to a request for facets or fields."""
 
-import numpy as np
-
 from regionseek_core import v1
 from regionseek_core.filters import Combination, Condition
-from regionseek_core.index import summaries
+from regionseek_core.index import bitmaps, summaries
 from regionseek_core.index.shard import Shard
 from regionseek_core.metadata import UNREADY
 from regionseek_services.indexing.replicas import Replicas
@@ -23,14 +21,14 @@ def summarise(replicas: Replicas, place: tuple[str, int], change: int, query: v1
 
 
 def _summary(shard: Shard, query: v1.SummaryQuery, limit: int | None) -> v1.Summary:
-    chosen = shard.attributes.mask(Combination("$and", (bound(query.where), _READY))) & shard.rows.alive
-    summary = v1.Summary(count=int(np.count_nonzero(chosen)))
+    rows = shard.passing(bound(query.where)) & shard.labels.passing(_READY)
+    summary, attributes = v1.Summary(count=bitmaps.size(rows)), shard.labels.attributes
     if summary.count <= query.most_keys:
-        summary.keys.extend(shard.rows.keys[chosen].tolist())
+        summary.keys.extend(shard.rows.keys[bitmaps.members(rows)].tolist())
     if query.facet_field:
-        counted = summaries.count_values(shard.attributes, chosen, query.facet_field, limit)
+        counted = summaries.count_values(attributes, shard.labels.records_of(rows), query.facet_field, limit)
         summary.facets.CopyFrom(facets_message(*counted))
     if query.with_fields:
-        for name, types in summaries.field_types(shard.attributes, chosen):
+        for name, types in summaries.field_types(attributes, shard.labels.records_of(rows)):
             summary.fields.add(name=name, types=types)
     return summary

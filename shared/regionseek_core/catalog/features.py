@@ -32,7 +32,7 @@ class Changed(NamedTuple):
     key: int
     change: int
     metadata: bytes  # all that filters can test, including the fields that start with $
-    embedding: bytes | None  # None once it is deleted
+    shown: str | None  # its active revision, whose embedding never changes; None once it is deleted
 
 
 _CARDS = select(*images.c[Card._fields]).where(images.c.shown.is_not(None))
@@ -70,8 +70,7 @@ def embeddings(db: Connection, keys: Sequence[int]) -> dict[int, bytes]:
 def changes(db: Connection, collection: str, after: int, shard: int, shards: int, limit: int) -> list[Changed]:
     """The feed that a shard follows: the present state of each image that has changed."""
     query = (
-        select(*images.c["key", "change", "state", "id", "width", "height"], FILTERED_METADATA, features.c.data)
-        .select_from(images.outerjoin(features, features.c.image == images.c.key))
+        select(*images.c["key", "change", "state", "id", "width", "height", "shown"], FILTERED_METADATA)
         .where(images.c.collection == collection, images.c.change > after, images.c.slot % shards == shard)
         .where(images.c.shown.is_not(None) | in_state(DELETED))
     )
@@ -83,11 +82,14 @@ def _changed(row: AnyRow) -> Changed:
     own.update(metadata.properties(row.id, row.width, row.height))
     if row.state != READY:
         own[metadata.UNREADY] = True
-    return Changed(row.key, row.change, row.metadata + own.SerializeToString(), row.data)  # the two parse as one Struct
+    return Changed(
+        row.key, row.change, row.metadata + own.SerializeToString(), row.shown
+    )  # the two parse as one Struct
 
 
 def sample(db: Connection, collection: str, limit: int) -> Sequence[tuple[int, bytes]]:
     """A random sample's slots and embeddings, the same whatever order the images came in."""
-    query = select(images.c.slot, features.c.data).join(features, features.c.image == images.c.key)
-    query = query.where(images.c.collection == collection, images.c.shown.is_not(None))
-    return [(slot, data) for slot, data in db.execute(query.order_by(images.c.slot).limit(limit))]
+    query = select(images.c.key, images.c.slot).where(images.c.collection == collection, images.c.shown.is_not(None))
+    rows = db.execute(query.order_by(images.c.slot).limit(limit)).all()
+    stored = embeddings(db, [key for key, _ in rows])
+    return [(slot, stored[key]) for key, slot in rows if key in stored]

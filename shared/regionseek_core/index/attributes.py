@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regionseek_core import filters
+from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays
+from regionseek_core.index.bitmaps import Mask
 from regionseek_core.index.column import Column, Columns
 from regionseek_core.metadata import Kind, Metadata, attributes
 
-Mask = NDArray[np.bool_]
 _TESTS: dict[str, Callable[[Any, Any], Any]] = filters.ORDERINGS | {
     "$prefix": np.strings.startswith,
     "$contains": lambda texts, part: np.strings.find(texts, part) >= 0,
@@ -37,28 +38,35 @@ class Values:
         self.rows.extend(rows)
         self.numbers.extend(values)
 
-    def passing(self, comparison: filters.Comparison | None, first_row: int) -> NDArray[Any]:
-        """The rows from `first_row` on whose value passes the comparison, or without one, all that have a value."""
+    def mark(self, comparison: filters.Comparison | None, mask: Mask, first_row: int) -> None:
+        """In a mask that starts at `first_row`, set the rows whose value passes. Without a comparison, any does."""
         start = np.searchsorted(self.rows.values, np.int32(first_row))
         rows, numbers = self.rows.values[start:], self.numbers.values[start:]
-        if comparison is None:
-            return rows
+        _mark(rows, self._passing(comparison, numbers) if comparison else np.ones(len(rows), bool), mask, first_row)
+
+    def _passing(self, comparison: filters.Comparison, numbers: NDArray[Any]) -> Mask:
         kind, operator, wanted = comparison
         if operator == "$in":
             if kind.is_text:
                 wanted = tuple(self.codes[text] for text in wanted if text in self.codes)
-            return rows[np.isin(numbers, wanted)]
+            return numbers == wanted[0] if len(wanted) == 1 else np.isin(numbers, wanted)
         if operator == "$within":
             firsts, lasts = np.array(wanted).T
             near = (numbers >= firsts[0]) & (numbers <= lasts[-1])
-            rows, numbers = rows[near], numbers[near]
-            return rows[numbers >= firsts[np.searchsorted(lasts, numbers)]]
+            near[near] = numbers[near] >= firsts[np.searchsorted(lasts, numbers[near])]
+            return near
         compare = _TESTS[operator]
         if not kind.is_text:
-            return rows[compare(numbers, wanted[0])]
+            return compare(numbers, wanted[0])
         if len(numbers) < len(self.texts):
-            return rows[compare(self.texts.values[numbers], wanted[0])]
-        return rows[compare(self.texts.values, wanted[0])[numbers]]
+            return compare(self.texts.values[numbers], wanted[0])
+        return compare(self.texts.values, wanted[0]).take(numbers)
+
+
+@kernel
+def _mark(rows: NDArray[np.int32], passed: Mask, mask: Mask, first_row: int) -> None:
+    for place, row in enumerate(rows):
+        mask[np.uint32(row - first_row)] |= passed[place]
 
 
 class Attributes:
@@ -92,7 +100,7 @@ class Attributes:
             for comparison in condition.comparisons or [None]:
                 for kind, values in kinds.items():
                     if comparison is None or comparison.kind is kind:
-                        mask[values.passing(comparison, first_row) - first_row] = True
+                        values.mark(comparison, mask, first_row)
             return mask
 
         return filters.evaluate(where, holds, np.ones(self.rows - first_row, bool))

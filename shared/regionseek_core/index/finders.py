@@ -8,9 +8,9 @@ import numpy as np
 from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.codebook.partition import nearest
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
+from regionseek_core.index.bitmaps import Bitmap
 from regionseek_core.index.column import Column, Columns
 from regionseek_core.index.merging import distinct
-from regionseek_core.index.selection import Selection
 from regionseek_core.index.vector_finder import Effort, VectorFinder
 from regionseek_core.methods.method import QueryPlan
 from regionseek_core.profiles.profile import Profile
@@ -22,7 +22,7 @@ class Finder(Protocol):
     def add(self, table: FeatureTable, rows: Ints) -> None:
         """Index new rows, given as float32."""
 
-    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
+    def find(self, plan: QueryPlan, wanted: int, allowed: Bitmap | None, rows: int) -> Ints | None:
         """Distinct rows, possibly dead, among which the `wanted` best should be. None: scan them all.
 
         For a plan without peers, the likeliest come first.
@@ -35,7 +35,7 @@ class NoFinder:
     def add(self, table: FeatureTable, rows: Ints) -> None:
         """Without a codebook, every search is a scan."""
 
-    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> None:
+    def find(self, plan: QueryPlan, wanted: int, allowed: Bitmap | None, rows: int) -> None:
         return None
 
     def arrays(self) -> Arrays:
@@ -55,7 +55,7 @@ class PostingsFinder:
         for term, some in zip(distinct.tolist(), np.split(holders, starts[1:]), strict=True):
             self._postings.setdefault(term, Column(_NONE)).extend(some)
 
-    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
+    def find(self, plan: QueryPlan, wanted: int, allowed: Bitmap | None, rows: int) -> Ints | None:
         if plan.peers is None:
             return None
         terms = set(self._terms(plan.peers).tolist()) & self._postings.keys()

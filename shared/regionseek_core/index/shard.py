@@ -1,6 +1,7 @@
 """One shard of one collection under one codebook. Searches may run together; a change must run alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.features import Arrays, Embedding, FeatureTable, Floats, Ints, grouped, within
 from regionseek_core.filters import EVERYTHING, Filter
-from regionseek_core.index.attributes import Attributes
+from regionseek_core.index import bitmaps
+from regionseek_core.index.bitmaps import Bitmap
 from regionseek_core.index.column import Column, Columns
 from regionseek_core.index.finders import finder_for, held_terms
+from regionseek_core.index.labels import Labels
 from regionseek_core.index.lookalikes import BY_VOTES, LOOKALIKE_SCORINGS
 from regionseek_core.index.ranking import NOTHING, Ranking, best
-from regionseek_core.index.rows import Rows
-from regionseek_core.index.selection import Selection, Selections
+from regionseek_core.index.rows import VECTORS, Rows
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.keypoints.index import KeypointIndex
 from regionseek_core.keypoints.stored import KEYPOINTS, keypoints_of
@@ -25,17 +27,14 @@ from regionseek_core.methods.method import Neighbours, QueryPlan, Retrieval
 from regionseek_core.methods.registry import SCORINGS
 from regionseek_core.profiles.profile import Profile
 
-BULK = "rows/regions"
-"""The array that takes most of the room, of which a search reads little."""
-
 _SCORINGS = SCORINGS | LOOKALIKE_SCORINGS
 _OFF_SHORTLIST = 1_000.0  # more than any method's scores span
 _WIDENING = 4
 _LEAST_VOTES = 5.0  # about what two close neighbours give
-_PIECE = 1 << 20  # rows
 _FIRST_BATCH, _FIRST_BATCH_PER_HIT = 40, 2
 _SETTLED = 0.03  # the share of the page that a last batch may still change
 _USUAL_EFFORT = Effort()
+_AT_ONCE = nullcontext()
 
 
 class Change(NamedTuple):
@@ -43,6 +42,7 @@ class Change(NamedTuple):
     number: int
     metadata: Metadata
     embedding: Embedding | None  # None: the image is deleted
+    stamp: int = 0  # differs whenever the image's embedding does
 
 
 class Eligible(NamedTuple):
@@ -62,40 +62,48 @@ class Shard:
         effort: Effort = _USUAL_EFFORT,
         new_column: Callable[[], Column] = Column,
     ) -> None:
-        """`saved` holds all of `arrays()`, or else may give an empty column for BULK. `new_column` holds other bulk."""
+        """`saved` holds all of `arrays()`. `new_column` gives the columns for bulk that is not among those."""
         saved = saved or {}
-        restored = "term_holders" in saved
         self._profile, self._projection = profile, codebook.projection
-        self.rows = Rows(codebook.projection.is_learned, within(saved, "rows"))
-        self._attributes = Attributes.restored(within(saved, "attributes")) if restored else Attributes()
-        self._selections = Selections(self._attributes)
+        self.rows = Rows(codebook.projection.is_learned, within(saved, "rows"), new_column)
+        self.labels = Labels(within(saved, "labels"))
         self._finder = finder_for(profile, codebook, within(saved, "finder"), effort)
         segments = {name: column.values for name, column in within(saved, KEYPOINTS).items()}
-        self._keypoints = KeypointIndex(segments, lambda entries: _filled(new_column(), entries))
-        self.term_holders: Ints = saved["term_holders"].values if restored else np.zeros(0, np.int64)
+        self.keypoints = KeypointIndex(segments, lambda pieces: _filled(new_column(), pieces))
+        self.term_holders: Ints = saved["term_holders"].values if saved else np.zeros(0, np.int64)
 
     def arrays(self) -> Arrays:
-        parts = grouped(rows=self.rows.arrays(), attributes=self._attributes.arrays(), finder=self._finder.arrays())
-        return parts | grouped(**{KEYPOINTS: self._keypoints.arrays()}) | {"term_holders": self.term_holders}
+        parts = grouped(rows=self.rows.arrays(), labels=self.labels.arrays(), finder=self._finder.arrays())
+        return parts | grouped(**{KEYPOINTS: self.keypoints.arrays()}) | {"term_holders": self.term_holders}
 
-    def apply(self, changes: Sequence[Change]) -> None:
-        """At most one change for each image."""
+    def apply(self, changes: Sequence[Change], alone: AbstractContextManager[None] = _AT_ONCE) -> None:
+        """At most one change for each image. Searches may go on, except while it is within `alone`."""
         present = [change for change in changes if change.embedding]
-        embedded = [self._profile.features(change.embedding) for change in present if change.embedding]
+        embeddings = [change.embedding for change in present if change.embedding]
+        embedded = [*map(self._profile.features, embeddings)]
         table = self._projection.project_table(FeatureTable.of(embedded)) if embedded else None
-        self._count_terms(self.rows.kill([change.key for change in changes]), -1)
-        if table:
-            rows = self.rows.append([change.key for change in present], [change.number for change in present], table)
-            self._attributes.extend([change.metadata for change in present])
+        with alone:
+            self._count_terms(self.rows.kill([change.key for change in changes]), -1)
+            if not table:
+                return
+            keys, numbers, metadata, _, stamps = zip(*present, strict=True)
+            rows = self.rows.append(keys, numbers, stamps, table)
+            self.labels.set(rows, metadata)
             self._finder.add(table, rows)
             self._count_terms(rows, 1)
-            if KEYPOINTS in self._profile.field_names:
-                fields = (change.embedding.fields for change in present if change.embedding)
-                self._keypoints.add([keypoints_of(each[KEYPOINTS]) for each in fields], rows)
+        if KEYPOINTS in self._profile.field_names:
+            self.keypoints.add([keypoints_of(each.fields[KEYPOINTS]) for each in embeddings], rows)
 
-    @property
-    def attributes(self) -> Attributes:
-        return self._attributes
+    def relabel(self, changes: Sequence[Change]) -> None:
+        """Take only the numbers and metadata of these changes, to images that are here. It must run alone."""
+        rows = self.rows.of([change.key for change in changes])
+        self.rows.changes[rows] = [change.number for change in changes]
+        self.labels.set(rows, [change.metadata for change in changes])
+
+    def passing(self, where: Filter) -> Bitmap:
+        """The living rows that pass the filter."""
+        alive = bitmaps.packed(self.rows.alive)
+        return alive if where == EVERYTHING else alive & self.labels.passing(where)
 
     def rank(self, retrieval: Retrieval, eligible: Eligible) -> Ranking:
         """The best images, with their matches."""
@@ -114,15 +122,14 @@ class Shard:
 
     def _best(self, plan: QueryPlan, limit: int, eligible: Eligible) -> tuple[Ints, NDArray[np.float64]]:
         where, excluded, exhaustive = eligible
-        selection = None if where == EVERYTHING else self._selections.of(where)
-        skipped = self.rows.of(excluded)
+        allowed, skipped = self.passing(where), self.rows.of(excluded)
+        bitmaps.assign(allowed, skipped, np.zeros(len(skipped), np.bool_))
         if plan.scoring == BY_VOTES:
-            return self._voted(plan, limit, selection, skipped)
-        rows = None if exhaustive else self._candidates(plan, limit, selection, skipped)
+            return self._voted(plan, limit, allowed)
+        rows = None if exhaustive else self._candidates(plan, limit, allowed, where != EVERYTHING, len(skipped))
         likeliest_first = rows is not None and plan.peers is None and plan.shortlist is None
         if rows is None:
-            everything = np.arange(len(self.rows.keys)) if selection is None else selection.rows.values.astype(np.int64)
-            rows = self._usable(everything, None, skipped)
+            rows = bitmaps.members(allowed)
         if not len(rows):
             return rows, np.empty(0)
         score = partial(_SCORINGS[plan.scoring].score, plan.arrays, self.rows.table)
@@ -133,40 +140,26 @@ class Shard:
         top = best(scores, keys, limit)
         return rows[top], scores[top]
 
-    def _voted(
-        self, plan: QueryPlan, limit: int, selection: Selection | None, skipped: Ints
-    ) -> tuple[Ints, NDArray[np.float64]]:
-        allowed = np.packbits(self.rows.alive, bitorder="little")
-        if selection is not None:
-            allowed &= selection.bits.values
-        np.bitwise_and.at(allowed, skipped >> 3, ~(1 << (skipped & 7)).astype(np.uint8))
-        rows, votes = self._keypoints.search(keypoints_of(within(plan.arrays, KEYPOINTS)), len(allowed) * 8, allowed)
+    def _voted(self, plan: QueryPlan, limit: int, allowed: Bitmap) -> tuple[Ints, NDArray[np.float64]]:
+        rows, votes = self.keypoints.search(keypoints_of(within(plan.arrays, KEYPOINTS)), len(allowed) * 8, allowed)
         rows, votes = rows[votes >= _LEAST_VOTES], votes[votes >= _LEAST_VOTES]
         top = best(votes, self.rows.keys[rows], limit)
         return rows[top], votes[top].astype(np.float64)
 
-    def _candidates(self, plan: QueryPlan, limit: int, selection: Selection | None, skipped: Ints) -> Ints | None:
-        """Enough usable rows for the limit, or None if it takes a scan to find them."""
+    def _candidates(self, plan: QueryPlan, limit: int, allowed: Bitmap, filtered: bool, skipped: int) -> Ints | None:
+        """Enough allowed rows for the limit, or None if it takes a scan to find them."""
         if plan.shortlist is not None:
-            enough = len(plan.shortlist) >= limit
-            return self._usable(self.rows.of(plan.shortlist.tolist()), selection, skipped) if enough else None
+            rows = self.rows.of(plan.shortlist.tolist())
+            return rows[bitmaps.contains(allowed, rows)] if len(plan.shortlist) >= limit else None
         total = len(self.rows.keys)
-        wanted = (limit + len(skipped)) * total // max(1, self.rows.living)
+        wanted = limit if filtered else (limit + skipped) * total // max(1, self.rows.living)
         for widening in (1, _WIDENING):
-            found = self._finder.find(plan, wanted * widening, selection, total)
+            found = self._finder.find(plan, wanted * widening, allowed if filtered else None, total)
             if found is None:
                 break
-            if len(rows := self._usable(found, selection, skipped)) >= limit:
+            if len(rows := found[bitmaps.contains(allowed, found)]) >= limit:
                 return rows
         return None
-
-    def _usable(self, rows: Ints, selection: Selection | None, skipped: Ints) -> Ints:
-        keep = self.rows.alive[rows]
-        if selection is not None:
-            keep &= selection.mask.values[rows]
-        if len(skipped):
-            keep &= rows != skipped[0] if len(skipped) == 1 else ~np.isin(rows, skipped)
-        return rows[keep]
 
     def _count_terms(self, rows: Ints, step: int) -> None:
         if self._profile.terms and len(rows):
@@ -179,13 +172,17 @@ class Shard:
 
 def is_bulk(name: str) -> bool:
     """Whether one of a shard's arrays is large and little read, and so is better mapped from a file."""
-    return name == BULK or name.startswith(f"{KEYPOINTS}/entries")
+    return name.removeprefix("rows/") in VECTORS or name.startswith(f"{KEYPOINTS}/entries")
 
 
-def _filled(column: Column, values: NDArray[Any]) -> NDArray[Any]:
-    """In pieces, so that a column that moves to a file never holds them all in memory."""
-    for start in range(0, len(values), _PIECE):
-        column.extend(values[start : start + _PIECE])
+def is_current(saved: Columns) -> bool:
+    """Whether these are a shard's arrays as this release lays them out."""
+    return "labels/owners" in saved
+
+
+def _filled(column: Column, pieces: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    for piece in pieces:
+        column.extend(piece)
     return column.values
 
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regionseek_core.index.attributes import Attributes, Mask, Values
+from regionseek_core.index.attributes import Attributes, Values
+from regionseek_core.index.bitmaps import Mask
 from regionseek_core.metadata import Kind
 
 _TYPES = {Kind.NUMBER: "number", Kind.TEXT: "text", Kind.DATE: "date", Kind.FLAG: "boolean", Kind.NULL: "null"}

@@ -7,9 +7,10 @@ import numpy as np
 
 from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints, grouped, within
+from regionseek_core.index import bitmaps
+from regionseek_core.index.bitmaps import Bitmap
 from regionseek_core.index.column import Columns
 from regionseek_core.index.merging import distinct, near_all
-from regionseek_core.index.selection import Selection
 from regionseek_core.index.vectors import VectorIndex
 from regionseek_core.methods.method import QueryPlan
 
@@ -62,7 +63,7 @@ class VectorFinder:
             field.regions.add(own.regions, np.repeat(rows, np.diff(table.starts)))
             field.wholes.add(own.global_embeddings, rows)
 
-    def find(self, plan: QueryPlan, wanted: int, selection: Selection | None, rows: int) -> Ints | None:
+    def find(self, plan: QueryPlan, wanted: int, allowed: Bitmap | None, rows: int) -> Ints | None:
         fields = list(self._fields.values())
         if plan.peers is not None:
             return distinct(fields[0].regions.cluster_mates(plan.peers[:, fields[0].columns]))
@@ -72,7 +73,7 @@ class VectorFinder:
             for index, joined in ((field.regions, plan.probes), (field.wholes, plan.global_probes))
             if (probes := field.probes(joined)) is not None
         ]
-        passing = rows if selection is None else len(selection.rows)
+        passing = rows if allowed is None else bitmaps.size(allowed)
         crowding = max(1, passing / _CROWDED) ** _CROWDING
         depth = math.ceil(self._effort.depth * crowding * (_LEAST_DEPTH + _DEPTH_PER_HIT * wanted))
         depth *= _MIXED_DEPTH if len(lists) > 1 else 1
@@ -81,12 +82,12 @@ class VectorFinder:
             return None
         share = passing / rows
         if plan.joint_probes is None:
-            found = [self._search(index, probes, depth, selection, share)[1] for index, probes in lists]
+            found = [self._search(index, probes, depth, allowed, share)[1] for index, probes in lists]
             return distinct(np.concatenate(found).T.ravel())
         joint_depth = max(listed, math.ceil(self._effort.depth * _JOINT_DEPTH * math.sqrt(passing * wanted / 20)))
-        heads = [self._search(index, probes, wanted, selection, share)[1].ravel() for index, probes in lists]
+        heads = [self._search(index, probes, wanted, allowed, share)[1].ravel() for index, probes in lists]
         by_field = [
-            self._search(field.regions, probes, joint_depth, selection, share)
+            self._search(field.regions, probes, joint_depth, allowed, share)
             for field in fields
             if (probes := field.probes(plan.joint_probes)) is not None
         ]
@@ -98,12 +99,11 @@ class VectorFinder:
         return grouped(**own)
 
     def _search(
-        self, index: VectorIndex, probes: Floats, depth: int, selection: Selection | None, share: float
+        self, index: VectorIndex, probes: Floats, depth: int, allowed: Bitmap | None, share: float
     ) -> tuple[Floats, Ints]:
         """`share` of the rows pass the filter. They may lie far from the probe, so the search widens to find them."""
         clusters = math.ceil(_SCANNED_PER_FOUND * depth * index.clusters / (share * index.size))
         clusters = max(clusters, math.ceil(_LEAST_CLUSTERS * min(1, self._effort.depth)))
-        allowed = None if selection is None else selection.bits.values
         while (found := index.search(probes, depth, clusters, allowed))[1][
             :, -1
         ].min() < 0 and clusters < index.clusters:

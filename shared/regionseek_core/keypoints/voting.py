@@ -1,6 +1,7 @@
 """Searching one segment of the keypoint index, and turning the neighbours found into votes for rows.
 
 An entry is five 32-bit numbers: two words of a code's steady half, one of its negated half, the row, and the frame.
+The first word is the key. Its bits are reversed, so that the steadiest is the highest and a bucket is a prefix.
 """
 
 from typing import Any
@@ -23,6 +24,8 @@ _MOST_DISTANCE = 22  # bits of 96
 _SIZE_STEPS = 16  # in an octave
 _SEEDS = 8
 _SLACK = 3.0  # in 255ths of the longer side
+_REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")  # each byte's bits
+_PREFETCHED = 24  # entries of a bucket
 
 
 def entries_of(keypoints: Keypoints, row: int, count: int | None = None) -> Entries:
@@ -31,6 +34,7 @@ def entries_of(keypoints: Keypoints, row: int, count: int | None = None) -> Entr
     size = _SIZE_STEPS * np.log2(np.maximum(np.hypot(across, down), 1))
     frames = np.rint(np.column_stack([x, y, size, np.arctan2(down, across) * (128 / np.pi)])).astype(np.int32)
     words = keypoints.codes[:count].view("<u4")[:, _CODE_WORDS]
+    words[:, KEY] = _REVERSED[words[:, KEY].astype("<u4").view(np.uint8)].view(">u4")
     return np.column_stack([words, np.full(len(x), row, np.uint32), frames.astype(np.uint8).view("<u4")])
 
 
@@ -40,30 +44,43 @@ def no_neighbours(points: int) -> tuple[NDArray[np.int32], Entries]:
 
 
 @kernel
+def _spend(spans: Ints, budget: int) -> None:
+    """Empty the buckets that the budget does not cover. The likeliest come first; a very long one is a stop word."""
+    for span in spans:
+        if span[1] - span[0] > budget:
+            span[1] = span[0]
+        budget -= span[1] - span[0]
+
+
+@kernel
 def probe(
     entries: Entries,
     starts: Any,
     query: Entries,
     flips: Ints,
-    longest: int,
+    budget: int,
     allowed: NDArray[np.uint8],
     distances: NDArray[np.int32],
     neighbours: Entries,
 ) -> None:
     """Improve the neighbours from the buckets whose key is a point's own with each of `flips` applied.
 
-    A bucket with more than `longest` entries is a stop word. `allowed` has a bit for each row, or is empty for all.
+    Each point reads at most `budget` entries. `allowed` has a bit for each row, or is empty for all.
     """
-    mask, spans = len(starts) - 2, np.empty((len(flips), 2), np.int64)
+    shift, spans = 32 - popcount(len(starts) - 2), np.empty((len(query), len(flips), 2), np.int64)
+    for point in range(len(query)):
+        for number, flip in enumerate(flips):
+            bucket = query[point, KEY] >> shift ^ flip
+            spans[point, number, 0], spans[point, number, 1] = starts[bucket], starts[bucket + 1]
+    for point in range(len(query)):
+        _spend(spans[point], budget)
     for point in range(len(query)):
         key, steady, negated = query[point, KEY], query[point, STEADY], query[point, NEGATED]
-        for number, flip in enumerate(flips):
-            bucket = (key ^ flip) & mask
-            start, end = np.int64(starts[bucket]), np.int64(starts[bucket + 1])
-            spans[number, 0], spans[number, 1] = start, end if end - start <= longest else start
-            prefetch(entries[start : min(end, start + 16)])
+        ahead = spans[min(point + 1, len(query) - 1)]
         worst = distances[point, -1]
-        for start, end in spans:
+        for number in range(len(flips)):
+            prefetch(entries[ahead[number, 0] : min(ahead[number, 1], ahead[number, 0] + _PREFETCHED)])
+            start, end = spans[point, number, 0], spans[point, number, 1]
             bucket_entries = entries[start:end]
             for at in range(end - start):
                 differing = popcount(negated ^ bucket_entries[at, NEGATED])

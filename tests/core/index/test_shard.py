@@ -11,7 +11,7 @@ from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.features import GLOBAL, REGIONS, Embedding, Features, FeatureTable
 from regionseek_core.index.column import Column
 from regionseek_core.index.ranking import merge
-from regionseek_core.index.shard import BULK, Change, Eligible, Shard
+from regionseek_core.index.shard import Change, Eligible, Shard, is_bulk
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.metadata import to_struct
 from regionseek_core.methods.method import Retrieval
@@ -127,7 +127,7 @@ def test_a_snapshot_restores_the_shard_even_through_a_file(shard, codebook, tmp_
         DEEP,
         codebook,
         snapshot_parts.read(
-            blobs, "token", checksums, lambda name: MappedColumn(tmp_path, 1_000) if name == BULK else Column()
+            blobs, "token", checksums, lambda name: MappedColumn(tmp_path, 1_000) if is_bulk(name) else Column()
         ),
         INDEXED,
     )
