@@ -13,6 +13,7 @@ An image depends only on its number and on the templates.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import faiss
 import numpy as np
@@ -23,6 +24,7 @@ from regionseek_core.compiled import kernel
 from regionseek_core.features import GLOBAL, REGIONS, FeatureTable, starts_of, take_runs
 from regionseek_core.keypoints.stored import KEYPOINTS
 from regionseek_core.profiles.profile import Profile
+from regionseek_core.profiles.registry import profile_named
 from regionseek_core.vectors import unit
 from regionseek_core.verification.windows import WINDOWS, pack
 
@@ -121,7 +123,7 @@ class _Codes:
 
 class Maker:
     def __init__(self, profile: Profile, templates: Sequence[Template]) -> None:
-        self.profile, self._templates = profile, templates
+        self.profile, self.templates = profile, templates
         real = FeatureTable.of([profile.features(each.embedding) for each in templates])
         rows, stored = np.arange(real.rows), [each.embedding.fields for each in templates]
         self._starts, alike = real.starts, _nearest(real.global_embeddings, rows)
@@ -135,8 +137,14 @@ class Maker:
         self._codes = _Codes([each[KEYPOINTS]["codes"] for each in stored]) if KEYPOINTS in stored[0] else None
         self._fields = Codebook(profile.shapes).projection.columns
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"profile": self.profile.name}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, profile=profile_named(state["profile"]))
+
     def template_of(self, number: int) -> int:
-        return number % len(self._templates)
+        return number % len(self.templates)
 
     def make(self, first: int, count: int) -> list[Template]:
         return self.make_each(np.arange(first, first + count))
@@ -157,7 +165,7 @@ class Maker:
         windows = {field: own.draw(rows, *whole) for field, own in self._windows.items()}
         made = []
         for place, row in enumerate(rows):
-            template, span = self._templates[row], slice(starts[place], starts[place + 1])
+            template, span = self.templates[row], slice(starts[place], starts[place + 1])
             fields = dict(template.embedding.fields)
             for field, own in by_field.items():
                 fields[field] = fields[field] | {GLOBAL: own[GLOBAL][place], REGIONS: own[REGIONS][span]}

@@ -24,6 +24,7 @@ LARGEST_SEGMENT = 1 << 31  # entries
 
 _LEAST_KEY_BITS = 12
 _BUCKET = 32  # entries of the whole index, on average at most
+_CROWDED_BITS = 18  # codes crowd together, so past this a key needs a bit and a half to halve the usual bucket
 _BUDGET = 4096  # entries of a segment that each point of a query may read
 _PAIRED_BITS = 6
 _MERGE_RATIO = 6  # a segment absorbs the later ones once they are a sixth of its size
@@ -96,7 +97,8 @@ def _size(segments: Sequence[Segment]) -> int:
 
 def _key_bits(size: int, total: int) -> int:
     """A small segment has keys as long as a large one's if it can fill them, and so costs a search very little."""
-    return max(_LEAST_KEY_BITS, min((size // 2).bit_length(), (total // _BUCKET).bit_length()))
+    bits = (total // _BUCKET).bit_length()
+    return max(_LEAST_KEY_BITS, min((size // 2).bit_length(), bits + max(0, bits - _CROWDED_BITS) // 2))
 
 
 def _first_to_merge(sizes: Sequence[int], most: int) -> int:
