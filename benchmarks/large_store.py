@@ -71,7 +71,8 @@ class Unwritten:
     rehearsal of the searches reads are then written, so the timed searches read them as from any store.
     """
 
-    def __init__(self, store: Path, maker: Maker) -> None:
+    def __init__(self, store: Path, maker: Maker | None) -> None:
+        """With no maker, all are written already."""
         self._store, self._maker = store, maker
         self.read: dict[int, int] = {}  # the numbers of those that were made on reading, by key
         self.seconds = 0.0  # of CPU that making them took
@@ -89,7 +90,7 @@ class Unwritten:
             self.seconds += time.thread_time() - began
             return found
 
-        with mock.patch.object(features, "embeddings", embeddings):
+        with mock.patch.object(features, "embeddings", embeddings if self._maker else from_catalog):
             yield
 
     def write_those_read(self) -> None:

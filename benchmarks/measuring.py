@@ -1,8 +1,10 @@
 """Measuring time and memory."""
 
+import subprocess
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,3 +30,20 @@ def per_second(call: Callable[[Any], object], inputs: list[Any], clients: int) -
 def resident_bytes() -> dict[str, int]:
     fields = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
     return {kind: int(fields[f"Rss{kind}"].split()[0]) * 1024 for kind in ("Anon", "File")}
+
+
+def mapped_bytes() -> int:
+    """The size of this process's nameless files, from which shards map their bulk, whether in memory or not."""
+    total = 0
+    for file in {entry.readlink(): entry for entry in Path("/proc/self/fd").iterdir() if entry.exists()}.values():
+        with suppress(OSError):
+            total += 512 * status.st_blocks if not (status := file.stat()).st_nlink else 0
+    return total
+
+
+def evict(file: Path) -> None:
+    """Have the system forget its cached pages of a file. It keeps those that are mapped.
+
+    Another process does it, since closing the file here would release SQLite's locks on it.
+    """
+    subprocess.run(["dd", f"if={file}", "iflag=nocache", "count=0", "status=none"], check=True)

@@ -1,4 +1,4 @@
-"""The stores of made images that scale.py measures. Each is built once, and kept with a record of how long that took."""
+"""The stores of made images that scale.py measures. Each is built once, and kept with the times that it took."""
 
 import json
 import pickle
@@ -18,6 +18,7 @@ from regionseek_core import v1
 from regionseek_core.catalog import collections, features
 from regionseek_core.catalog.database import Database
 from regionseek_core.profiles.profile import Profile
+from regionseek_core.profiles.registry import profile_named
 from regionseek_core.storage.store_files import CATALOG_FILE
 
 NAME, SMALL = "large", "small"
@@ -27,16 +28,23 @@ _NEVER = 1e9  # seconds; a purge would rebuild the shard
 
 
 class Stores:
-    def __init__(self, archives: Sequence[Path], profile: Profile) -> None:
+    def __init__(self, archives: Sequence[Path], profile: str) -> None:
         """The first run's templates and queries serve all later ones, since a store must be made from one set."""
         self._profile = profile
-        self._home = CACHE / "scale" / "-".join([profile.name, *(archive.stem for archive in archives)])
+        self._home = CACHE / "scale" / "-".join([profile, *(archive.stem for archive in archives)])
         if not (self._home / "queries.pickle").exists():
             self._home.mkdir(parents=True, exist_ok=True)
-            real = real_images.load(archives, profile)
-            for name, value in (("maker", Maker(profile, real.templates)), ("queries", real._replace(templates=[]))):
+            real = real_images.load(archives, self.profile)
+            for name, value in (
+                ("maker", Maker(self.profile, real.templates)),
+                ("queries", real._replace(templates=[])),
+            ):
                 with (self._home / f"{name}.pickle").open("wb") as file:
                     pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+
+    @property
+    def profile(self) -> Profile:
+        return profile_named(self._profile)
 
     def folder(self, size: int) -> Path:
         return self._home / str(size)
@@ -63,7 +71,7 @@ class Stores:
         shutil.rmtree(self.folder(size), ignore_errors=True)
         with self.open(size) as store:
             for name, some in ((NAME, self.queries().singles), (SMALL, self.queries().pairs[:20])):
-                photos = store.create_collection(name, self._profile.name)
+                photos = store.create_collection(name, self._profile)
                 photos.add_many({"image": query.path, "id": query.path.name} for query in some)
                 photos.wait()
         grow(self.folder(size), NAME, maker := self.maker(), 0, size, unwritten=size > MOST_WRITTEN)

@@ -5,8 +5,6 @@ import numpy as np
 from regionseek_core.compiled import kernel
 from regionseek_core.features import Floats, Ints
 
-_PRESENCE = 0.2  # of squared distance: what being in a list at all is worth, beside the lead over its last row
-
 
 @kernel
 def _places(rows: Ints) -> tuple[Ints, Ints]:
@@ -33,7 +31,7 @@ def distinct(rows: Ints) -> Ints:
 
 
 @kernel
-def _leads(distances: Floats, places: Ints, count: int) -> Floats:
+def _leads(distances: Floats, weights: Floats, places: Ints, count: int, presence: float) -> Floats:
     total, counted = np.zeros(count, np.float32), np.full(count, -1, np.int32)
     for probe in range(len(places)):
         listed = (places[probe] >= 0).sum()
@@ -41,13 +39,16 @@ def _leads(distances: Floats, places: Ints, count: int) -> Floats:
             place = places[probe, rank]
             if counted[place] != probe:  # an image's nearest region comes first
                 counted[place] = probe
-                total[place] += distances[probe, listed - 1] - distances[probe, rank] + _PRESENCE
+                total[place] += weights[probe] * (distances[probe, listed - 1] - distances[probe, rank] + presence)
     return total
 
 
-def near_all(distances: Floats, rows: Ints, most: int) -> Ints:
-    """The rows that stand highest in all the (lists, length) lists together, best first."""
+def near_all(distances: Floats, rows: Ints, weights: Floats, presence: float, most: int) -> Ints:
+    """The rows that stand highest in all the weighted (lists, length) lists together, best first.
+
+    A row gains its lead in squared distance over a list's last row, and `presence` for being in the list at all.
+    """
     found, places = _places(rows.ravel())
-    lags = -_leads(distances, places.reshape(rows.shape), len(found))
+    lags = -_leads(distances, weights, places.reshape(rows.shape), len(found), presence)
     best = np.argpartition(lags, most)[:most] if len(lags) > most else np.arange(len(lags))
     return found[best[np.argsort(lags[best])]]

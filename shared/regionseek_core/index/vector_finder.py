@@ -21,6 +21,7 @@ _JOINT_DEPTH = 11.0  # times the root of the images: showing several things, the
 _LEAST_CLUSTERS = 8
 _LEAST_SHARE = 0.25  # of a probe's length; a field with less has little say in which images come first
 _SCANNED_PER_FOUND = 8
+_PRESENCE, _JOINT_PRESENCE = 0.05, 0.2  # of squared distance: what being in a list at all is worth
 
 
 class Effort(NamedTuple):
@@ -67,10 +68,11 @@ class VectorFinder:
         fields = list(self._fields.values())
         if plan.peers is not None:
             return distinct(fields[0].regions.cluster_mates(plan.peers[:, fields[0].columns]))
+        regions, wholes = _comparable(plan.probes, plan.global_probes)
         lists = [
             (index, probes)
             for field in fields
-            for index, joined in ((field.regions, plan.probes), (field.wholes, plan.global_probes))
+            for index, joined in ((field.regions, regions), (field.wholes, wholes))
             if (probes := field.probes(joined)) is not None
         ]
         passing = rows if allowed is None else bitmaps.size(allowed)
@@ -82,8 +84,12 @@ class VectorFinder:
             return None
         share = passing / rows
         if plan.joint_probes is None:
-            found = [self._search(index, probes, depth, allowed, share)[1] for index, probes in lists]
-            return distinct(np.concatenate(found).T.ravel())
+            found = [self._search(index, probes, depth, allowed, share) for index, probes in lists]
+            if len(lists) == 1:
+                return distinct(found[0][1].T.ravel())
+            distances, near = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+            lengths = np.concatenate([np.linalg.norm(probes, axis=1) for _, probes in lists])
+            return near_all(distances, near, lengths, _PRESENCE, listed)
         joint_depth = max(listed, math.ceil(self._effort.depth * _JOINT_DEPTH * math.sqrt(passing * wanted / 20)))
         heads = [self._search(index, probes, wanted, allowed, share)[1].ravel() for index, probes in lists]
         by_field = [
@@ -92,7 +98,11 @@ class VectorFinder:
             if (probes := field.probes(plan.joint_probes)) is not None
         ]
         distances, near = (np.concatenate(arrays) for arrays in zip(*by_field, strict=True))
-        return distinct(np.concatenate([*heads, near_all(distances, near, 2 * listed)]))
+        return distinct(
+            np.concatenate(
+                [*heads, near_all(distances, near, np.ones(len(near), np.float32), _JOINT_PRESENCE, 2 * listed)]
+            )
+        )
 
     def arrays(self) -> Arrays:
         own = {name: {"region": at.regions.array(), "global": at.wholes.array()} for name, at in self._fields.items()}
@@ -109,3 +119,13 @@ class VectorFinder:
         ].min() < 0 and clusters < index.clusters:
             clusters *= 4
         return found
+
+
+def _comparable(regions: Floats | None, wholes: Floats | None) -> tuple[Floats | None, Floats | None]:
+    """Probes whose lengths say how much each counts. The nth of both kinds are parts of one score, of length 1."""
+    kinds = [each for each in (regions, wholes) if each is not None]
+    squares = np.full(max(map(len, kinds), default=0), 1e-24, np.float32)
+    for probes in kinds:
+        squares[: len(probes)] += np.square(probes).sum(axis=1)
+    scaled = (each if each is None else each / np.sqrt(squares[: len(each), None]) for each in (regions, wholes))
+    return next(scaled), next(scaled)

@@ -15,15 +15,13 @@ _NEGLIGIBLE = 0.003  # of a blend
 
 @kernel
 def _best_products(vectors: Floats, stored: NDArray[Any], starts: Ints, rows: Ints) -> Floats:
-    best = np.empty((len(vectors), len(rows)), np.float32)
+    best = np.full((len(vectors), len(rows)), -np.inf, np.float32)
     for position, row in enumerate(rows):
-        ahead = rows[min(position + _AHEAD, len(rows) - 1)]
-        prefetch(stored[starts[ahead] : starts[ahead + 1]])
-        for part in range(len(vectors)):
-            most = np.float32(-np.inf)
-            for region in range(starts[row], starts[row + 1]):
-                most = max(most, product(vectors[part], stored[region]))
-            best[part, position] = most
+        ahead = starts[rows[min(position + _AHEAD, len(rows) - 1)]] - starts[row]
+        for region in range(starts[row], starts[row + 1]):
+            prefetch(stored[min(ahead + region, len(stored) - 1)])  # a whole row at once would stall the core
+            for part in range(len(vectors)):
+                best[part, position] = max(best[part, position], product(vectors[part], stored[region]))
     return best
 
 
@@ -31,6 +29,7 @@ def _best_products(vectors: Floats, stored: NDArray[Any], starts: Ints, rows: In
 def _row_products(vectors: Floats, stored: NDArray[Any], rows: Ints) -> Floats:
     products = np.empty((len(vectors), len(rows)), np.float32)
     for position, row in enumerate(rows):
+        prefetch(stored[rows[min(position + 4 * _AHEAD, len(rows) - 1)]])
         for part in range(len(vectors)):
             products[part, position] = product(vectors[part], stored[row])
     return products
