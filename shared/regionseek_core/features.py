@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from regionseek_core.compiled import kernel, stored_numbers, widened
+
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Part = TypeVar("Part")
@@ -40,10 +42,23 @@ class Embedding(NamedTuple):
     def features(self, fields: Sequence[str]) -> Features:
         """Join these vector fields."""
         global_embedding, regions = (
-            np.concatenate([self.fields[field][name] for field in fields], axis=-1, dtype=np.float32)
+            np.concatenate([_single(self.fields[field][name]) for field in fields], axis=-1, dtype=np.float32)
             for name in (GLOBAL, REGIONS)
         )
         return Features(global_embedding, regions, self.areas)
+
+
+def _single(array: NDArray[Any]) -> NDArray[Any]:
+    """numpy widens half-precision floats several times as slowly."""
+    return _widened(stored_numbers(array.ravel())).reshape(array.shape) if array.dtype == np.float16 else array
+
+
+@kernel
+def _widened(numbers: NDArray[Any]) -> Floats:
+    singles = np.empty(len(numbers), np.float32)
+    for place, number in enumerate(numbers):
+        singles[place] = widened(number)
+    return singles
 
 
 class Runs(NamedTuple):

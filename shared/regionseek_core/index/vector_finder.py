@@ -127,5 +127,7 @@ def _comparable(regions: Floats | None, wholes: Floats | None) -> tuple[Floats |
     squares = np.full(max(map(len, kinds), default=0), 1e-24, np.float32)
     for probes in kinds:
         squares[: len(probes)] += np.square(probes).sum(axis=1)
-    scaled = (each if each is None else each / np.sqrt(squares[: len(each), None]) for each in (regions, wholes))
+    scaled = (
+        each if each is None else np.divide(each, np.sqrt(squares[: len(each), None])) for each in (regions, wholes)
+    )
     return next(scaled), next(scaled)
