@@ -121,9 +121,13 @@ def filtered(on: Subject) -> Figures:
 def metadata(on: Subject) -> Figures:
     """Each call has a filter that has never been used."""
     photos, fresh = on.photos, random.Random(1)
-    calls = {"count": photos.count, "fields": photos.fields, "list": partial(photos.list, limit=100)}
+
+    def listed(**options: Any) -> list[regionseek.Image]:
+        return list(photos.list(limit=100, **options))
+
+    calls = {"count": photos.count, "fields": photos.fields, "list": listed}
     calls |= {f"facets {field}": partial(photos.facets, field) for field in ("brand", "lot", "taken")}
-    calls |= {f"list by {by}": partial(photos.list, limit=100, order_by=by) for by in ("-taken", "brand")}
+    calls |= {f"list by {by}": partial(listed, order_by=by) for by in ("-taken", "brand")}
     shares: dict[str, Callable[[float], Figures | None]] = {"all": lambda _: None, **FILTERS}
     shares["1%"] = lambda number: {"lot": {"$gte": number, "$lt": number + 10}}
     shares["older half"] = lambda number: {

@@ -18,6 +18,8 @@ ID, WIDTH, HEIGHT = PROPERTIES = "$id", "$width", "$height"
 """What filters can test of an image beside its metadata. No user's field can start with $."""
 UNREADY = "$unready"
 """In a shard, marks a searchable image whose replacement is pending or has failed."""
+DECOMPOSED = "$decomposed"
+"""In a shard, marks an image whose id is not in Unicode's form NFC, and so sorts unlike the id that filters see."""
 _EXACT_INTEGERS = 2**53  # numbers travel as doubles
 _MAX_ELEMENTS = 100_000  # more than any metadata or filter within the limits holds
 

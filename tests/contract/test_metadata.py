@@ -89,6 +89,29 @@ def test_writes_between_pages_neither_repeat_nor_skip_an_image(photos):
             photos.list(page_token=token, order_by=order_by)
 
 
+@pytest.mark.usefixtures("either_plan")
+def test_ids_sort_as_they_are_spelt(photos):
+    spelt = ["e\u0301", "f", "g", "h", "\u00e8"]
+    photos.add_many({"image": picture(), "id": id, "metadata": {"n": 1}} for id in spelt)
+    photos.wait()
+    assert photos.fields() == {"n": ["number"]}
+    assert paged(photos, 1, where={"n": 1}) == spelt
+
+
+@pytest.mark.usefixtures("either_plan")
+def test_a_write_while_a_page_is_read_does_not_end_the_listing(photos, monkeypatch):
+    assert fill(photos, 6).fields()
+    keys_of = metadata_calls._paged_keys
+
+    def delete_meanwhile(summaries):
+        photos.delete(where={"n": 1})
+        return keys_of(summaries)
+
+    monkeypatch.setattr(metadata_calls, "_paged_keys", delete_meanwhile)
+    assert [id for id in paged(photos, 2, where={"n": {"$gte": 0}}) if id != "1"] == [*"02345"]
+
+
+@pytest.mark.usefixtures("either_plan")
 def test_images_sort_by_their_size(photos):
     photos.add_many(
         {"image": picture(size=(width, 40)), "id": id} for id, width in zip("abc", (96, 32, 96), strict=True)
@@ -96,6 +119,7 @@ def test_images_sort_by_their_size(photos):
     photos.wait()
     assert (paged(photos, 1, order_by="$width"), paged(photos, 2, order_by="-$width")) == ([*"bac"], [*"cab"])
     assert photos.facets("$width") == {96: 2, 32: 1}
+    assert paged(photos, 1, order_by="-$width", where={"$height": 40}) == [*"cab"]
 
 
 def test_facets_count_each_image_once_under_each_of_its_values(varied):

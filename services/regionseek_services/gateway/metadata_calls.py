@@ -1,13 +1,14 @@
 """The public calls that read many images by their metadata: listings, counts, facets and fields."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 from regionseek_core import filters, limits, v1
 from regionseek_core.catalog import images
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
-from regionseek_core.catalog.listing import Listing, Order, Position
+from regionseek_core.catalog.listing import Listing, Order, Position, changed_since
 from regionseek_core.errors import InvalidArgument, Timeout, Unavailable
 from regionseek_core.rpc import call
 from regionseek_services.gateway.image_calls import image_message
@@ -34,13 +35,13 @@ class MetadataCalls:
         limit, order, after = request.limit or _DEFAULT_PAGE, Order.parse(request.order_by), _position(request)
         limits.check_range("limit", limit, 1, limits.MAX_BATCH)
         collection, state = collection_named(self._catalog, request.collection), _state(request.state)
-        # Below this number of matches, sorting them all is less work than walking an index until a page is full.
-        few = min(_MOST_KEYS, math.isqrt(limit * collection.ready))
-        summaries, among = self._shortcut(collection, state, v1.SummaryQuery(where=request.where, most_keys=few)), None
-        if summaries and sum(summary.count for summary in summaries) <= few:
-            among = [key for summary in summaries for key in summary.keys]
+        listing = Listing(collection.key, state, bound(request.where), order)
+        query = v1.SummaryQuery(where=request.where, page=_page_query(order, after, limit + 1, collection.ready))
+        keys = _paged_keys(self._shortcut(collection, state, query))
         with self._catalog.read() as db:
-            found = Listing(collection.key, state, bound(request.where), order, among).page(db, after, limit + 1)
+            found = listing._replace(among=keys).page(db, after, limit + 1)
+            if keys and changed_since(db, keys, collection.change):  # it may have left room for one that is not here
+                found = listing.page(db, after, limit + 1)
         token = _token(request, found[limit - 1][1]) if len(found) > limit else ""
         return v1.ListImagesResponse(images=(image_message(row) for row, _ in found[:limit]), next_page_token=token)
 
@@ -70,6 +71,19 @@ class MetadataCalls:
                 summaries = self._shards.summaries(collection, query)
                 return None if any(summary.unloaded for summary in summaries) else summaries
         return None
+
+
+def _page_query(order: Order, after: Position | None, limit: int, images: int) -> v1.PageQuery:
+    # Below this number of matches, sorting them all is less work than walking an index until a page is full.
+    page = v1.PageQuery(**order._asdict(), limit=limit, most_keys=math.isqrt(limit * images))
+    if after:
+        page.after_id, page.after_key = after.id, after.key_in(order)
+    return page
+
+
+def _paged_keys(summaries: Sequence[v1.Summary] | None) -> list[int] | None:
+    keys = [key for summary in summaries or () for key in summary.keys]
+    return keys if summaries and all(summary.paged for summary in summaries) and len(keys) <= _MOST_KEYS else None
 
 
 def _token(request: v1.ListImagesRequest, last: Position) -> str:

@@ -12,6 +12,7 @@ from regionseek_core.catalog.database import chunks
 from regionseek_core.catalog.images import DELETED, FILTERED_METADATA, READY, in_state
 from regionseek_core.catalog.schema import AnyRow, features, images
 from regionseek_core.filters import EVERYTHING, Filter
+from regionseek_core.text import normalised
 
 
 class Card(NamedTuple):
@@ -80,6 +81,8 @@ def changes(db: Connection, collection: str, after: int, shard: int, shards: int
 def _changed(row: AnyRow) -> Changed:
     own = v1.Struct()
     own.update(metadata.properties(row.id, row.width, row.height))
+    if normalised(row.id) != row.id:
+        own[metadata.DECOMPOSED] = True
     if row.state != READY:
         own[metadata.UNREADY] = True
     return Changed(

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, exists, select, tuple_
 
+from regionseek_core import sort_keys
 from regionseek_core.catalog.attributes import passing
 from regionseek_core.catalog.images import COLUMNS, ROWS, ImageRow, in_state
 from regionseek_core.catalog.schema import attributes, images
 from regionseek_core.filters import Filter, field_named
-from regionseek_core.metadata import HEIGHT, ID, WIDTH
+from regionseek_core.metadata import HEIGHT, ID, WIDTH, Attribute, Kind
 from regionseek_core.sort_keys import Extreme
 
 _SIDES = {WIDTH: images.c.width, HEIGHT: images.c.height}
@@ -32,13 +33,19 @@ class Position(NamedTuple):
     side: int = 0  # its width or height, in an order by that
     sort_key: bytes = b""  # in an order by metadata; empty if the image lacks the field
 
+    def key_in(self, order: Order) -> bytes:
+        """As `sort_key`, whatever the order."""
+        if order.field in _SIDES:
+            return sort_keys.sort_key(Attribute(order.field, Kind.NUMBER, self.side), self.id)
+        return b"" if order.field == ID else self.sort_key
+
 
 class Listing(NamedTuple):
     collection: str
     state: str
     where: Filter
     order: Order
-    among: Sequence[int] | None = None  # the keys of all the images that pass, if they are few and known
+    among: Sequence[int] | None = None  # a few keys, if it is known that they hold the page
 
     def page(self, db: Connection, after: Position | None, limit: int) -> list[tuple[ImageRow, Position]]:
         field, descending = self.order
@@ -94,3 +101,8 @@ class Listing(NamedTuple):
         query = query.order_by(*(column.desc() if descending else column for column in columns))
         rows = db.execute(query.add_columns(columns[0].label("position")).limit(limit))
         return [(ImageRow(*row[: len(COLUMNS)]), row[-1]) for row in rows]
+
+
+def changed_since(db: Connection, keys: Sequence[int], change: int) -> bool:
+    changes = db.scalars(select(images.c.change).where(images.c.key.in_(keys))).all()
+    return len(changes) < len(keys) or max(changes) > change

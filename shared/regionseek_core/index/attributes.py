@@ -13,6 +13,7 @@ from regionseek_core.compiled import kernel
 from regionseek_core.features import Arrays
 from regionseek_core.index.bitmaps import Mask
 from regionseek_core.index.column import Column, Columns
+from regionseek_core.index.text_ranks import TextRanks
 from regionseek_core.metadata import Kind, Metadata, attributes
 
 _TESTS: dict[str, Callable[[Any, Any], Any]] = filters.ORDERINGS | {
@@ -28,6 +29,7 @@ class Values:
         self.rows, self.numbers = rows, numbers
         self.codes = {text: code for code, text in enumerate(texts)}
         self.texts = Column(np.array(texts, np.dtypes.StringDType()))
+        self.ranks = TextRanks(self.texts)
 
     def extend(self, rows: Sequence[int], values: Sequence[Any], kind: Kind) -> None:
         if kind.is_text:

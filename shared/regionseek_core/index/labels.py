@@ -68,6 +68,9 @@ class Labels:
         """Which records hold the present metadata of these rows."""
         return bitmaps.contains(rows, self._owners.values) & self._is_newest.values
 
+    def rows_of(self, records: Ints) -> Ints:
+        return self._owners.values[records].astype(np.int64)
+
     def _catch_up(self, kept: _Passing, fresh: Mask) -> None:
         if not kept.tested:
             kept.bits = bitmaps.packed(fresh.take(self._newest.values))

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from regionseek_core.compiled import kernel
 from regionseek_core.index.attributes import Attributes, Values
 from regionseek_core.index.bitmaps import Mask
 from regionseek_core.metadata import Kind
 
 _TYPES = {Kind.NUMBER: "number", Kind.TEXT: "text", Kind.DATE: "date", Kind.FLAG: "boolean", Kind.NULL: "null"}
 _COUNTED = (Kind.NUMBER, Kind.TEXT, Kind.DATE, Kind.FLAG)
+_MOST_DECODED = 10_000  # texts; among more, the least are found by their ranks
+_MOST_TALLIED = 1 << 16  # whole numbers within so short a span are counted without being sorted
 _FIRST_LOOK = 1_024  # values; a common field has a chosen row among these
 
 
@@ -40,8 +43,7 @@ def count_values(attributes: Attributes, chosen: Mask, field: str, limit: int | 
         distinct += len(found)
         if limit and len(found) > limit:
             least = int(np.partition(counts, -limit)[-limit])
-            tied = heapq.nsmallest(limit, _decoded(values, kind, found[counts == least]))  # there may be millions
-            facets += (Facet(value, least) for value in tied)
+            facets += (Facet(value, least) for value in _least_of(values, kind, found[counts == least], limit))
             found, counts = found[counts > least], counts[counts > least]
         facets += map(Facet, _decoded(values, kind, found), counts.tolist())
     return commonest(facets, limit or len(facets)), distinct
@@ -55,12 +57,31 @@ def commonest(facets: Iterable[Facet], limit: int) -> list[Facet]:
 
 def _counts(values: Values, chosen: Mask, kind: Kind) -> tuple[NDArray[Any], NDArray[Any]]:
     """The different numbers, or codes of texts, and how often each occurs."""
-    numbers = values.numbers.values[chosen[values.rows.values]]
+    rows, numbers = values.rows.values, values.numbers.values
+    least, span = (0, len(values.texts)) if kind.is_text else (numbers.min(), np.ptp(numbers) + 1)
+    if kind.is_text or (span <= _MOST_TALLIED and (np.rint(numbers) == numbers).all()):
+        counts = _tally(rows, numbers, chosen, least, int(span))
+        found = np.flatnonzero(counts > 0)
+        return found + least, counts[found]
+    return np.unique(numbers[chosen.take(rows)], return_counts=True)
+
+
+@kernel
+def _tally(rows: NDArray[np.int32], numbers: NDArray[Any], chosen: Mask, least: float, span: int) -> NDArray[np.int32]:
+    counts = np.zeros(span, np.int32)
+    for place, row in enumerate(rows):
+        counts[np.uint32(numbers[place] - least)] += chosen[np.uint32(row)]
+    return counts
+
+
+def _least_of(values: Values, kind: Kind, found: NDArray[Any], limit: int) -> list[Any]:
+    """The least values among these numbers, which are in order, or codes of texts. There may be millions."""
     if not kind.is_text:
-        return np.unique(numbers, return_counts=True)
-    counts = np.bincount(numbers)
-    codes = np.flatnonzero(counts)
-    return codes, counts[codes]
+        found = found[:limit]
+    elif len(found) > max(limit, _MOST_DECODED):
+        order, ranks, _ = values.ranks.now()
+        found = order[np.partition(ranks[found], limit)[:limit]]
+    return heapq.nsmallest(limit, _decoded(values, kind, found))
 
 
 def _decoded(values: Values, kind: Kind, numbers: NDArray[Any]) -> list[Any]:

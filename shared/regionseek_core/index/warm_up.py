@@ -11,11 +11,15 @@ from PIL import Image
 from regionseek_core.codebook import learning
 from regionseek_core.codebook.codebook import Codebook
 from regionseek_core.features import GLOBAL, REGIONS, Embedding, Features, FeatureTable
+from regionseek_core.filters import Condition
 from regionseek_core.index.lookalikes import plan_as_given, plan_by_votes
+from regionseek_core.index.ordering import first_rows
 from regionseek_core.index.shard import Change, Eligible, Shard
+from regionseek_core.index.summaries import count_values
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.keypoints.extraction import extract
 from regionseek_core.keypoints.stored import KEYPOINTS
+from regionseek_core.metadata import ID, Metadata
 from regionseek_core.methods.method import Context, Retrieval, TermFrequencies
 from regionseek_core.methods.query import Judgement, Query, Source, parts_of
 from regionseek_core.methods.registry import method_for
@@ -44,7 +48,8 @@ def warm_up(profile: Profile, options: ModelOptions) -> None:
         _verify(embeddings[0])
     for codebook in codebooks:
         shard = Shard(profile, codebook, effort=_EVERY_INDEX)
-        shard.apply([Change(key, key, {}, embedding) for key, embedding in enumerate(embeddings)])
+        shard.apply([Change(key, key, _metadata(key), embedding) for key, embedding in enumerate(embeddings)])
+        _read_metadata(shard)
         table = codebook.projection.project_table(sample)
         context = Context(codebook.projection, table, TermFrequencies(_IMAGES, shard.term_holders))
         for query in _queries(table):
@@ -72,7 +77,23 @@ def _verify(embedding: Embedding) -> None:
             field: arrays | {name: (100 * arrays[name]).astype(kind) for name in (GLOBAL, REGIONS) if name in arrays}
             for field, arrays in embedding.fields.items()
         }
-        Candidates.of([embedding._replace(fields=vectors)]).evidence(Thing.of(embedding, None))
+        stored = embedding._replace(fields=vectors)
+        Candidates.of([stored]).evidence(Thing.of(embedding, None))
+        stored.features([next(iter(vectors))])
+
+
+def _metadata(key: int) -> Metadata:
+    return {ID: str(key), "number": key, "text": "a"}
+
+
+def _read_metadata(shard: Shard) -> None:
+    where, attributes = Condition("number"), shard.labels.attributes
+    shard.passing(where)
+    shard.relabel([Change(0, 0, _metadata(0), None)])
+    chosen = shard.labels.records_of(shard.passing(where))
+    for field in ("number", "text"):
+        count_values(attributes, chosen, field, 1)
+        first_rows(attributes, chosen, field, False, None, 1)
 
 
 def _queries(table: FeatureTable) -> list[Query]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from regionseek_core.features import Arrays, Floats, Ints
 from regionseek_core.keypoints.extraction import Keypoints
-from regionseek_core.keypoints.segments import Keep, Segment, merged
+from regionseek_core.keypoints.segments import Keep, Segment, joined, merged
 from regionseek_core.keypoints.voting import entries_of, no_neighbours, probe, vote
 
 INDEXED_POINTS = 256  # of each image, at 20 bytes each
@@ -35,11 +35,7 @@ _EVERY_ROW = np.empty(0, np.uint8)
 class KeypointIndex:
     """Nothing is removed: a reader skips dead rows. Searches, an `add` and a `merge` may all run together."""
 
-    def __init__(
-        self,
-        saved: Mapping[str, NDArray[Any]] | None = None,
-        keep: Keep = lambda pieces: np.concatenate([*pieces]),
-    ) -> None:
+    def __init__(self, saved: Mapping[str, NDArray[Any]] | None = None, keep: Keep = joined) -> None:
         """`saved` is what `arrays` gave."""
         saved, self._keep = saved or {}, keep
         self._segments = [Segment(saved[f"entries{n}"], saved[f"starts{n}"]) for n in range(len(saved) // 2)]

@@ -34,6 +34,11 @@ class Segment(NamedTuple):
         return self.entries[self.starts[prefix << shift] : self.starts[prefix + 1 << shift]]
 
 
+def joined(pieces: Iterator[Entries]) -> Entries:
+    """Keeps them in memory."""
+    return np.concatenate([*pieces])
+
+
 def merged(segments: Sequence[Segment], bits: int, keep: Keep) -> Segment:
     """A counting sort by bucket, for one prefix of the keys at a time, so that it takes little memory."""
     size, starts = sum(len(each.entries) for each in segments), np.zeros((1 << bits) + 1, np.uint32)

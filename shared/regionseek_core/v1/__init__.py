@@ -157,6 +157,7 @@ from .records_pb2 import StoredSession as StoredSession
 from .records_pb2 import QueryPlan as QueryPlan
 from . import summaries_pb2 as summaries_pb2
 from .summaries_pb2 import SummaryQuery as SummaryQuery
+from .summaries_pb2 import PageQuery as PageQuery
 from .summaries_pb2 import Summary as Summary
 from . import inner_pb2 as inner_pb2
 from .inner_pb2 import LoadProfileRequest as LoadProfileRequest

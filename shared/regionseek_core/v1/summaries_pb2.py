@@ -16,7 +16,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from regionseek_core.v1 import metadata_pb2 as regionseek_dot_v1_dot_metadata__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dregionseek/v1/summaries.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cregionseek/v1/metadata.proto\"\xa0\x01\n\x0cSummaryQuery\x12&\n\x05where\x18\x01 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x13\n\x0b\x66\x61\x63\x65t_field\x18\x02 \x01(\t\x12\x13\n\x0b\x66\x61\x63\x65t_limit\x18\x03 \x01(\x05\x12\x13\n\x0bwith_fields\x18\x04 \x01(\x08\x12\x11\n\tmost_keys\x18\x05 \x01(\x05\x12\x16\n\x0eonly_if_loaded\x18\x06 \x01(\x08\"\x99\x01\n\x07Summary\x12\x10\n\x08unloaded\x18\x01 \x01(\x08\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\x12\x31\n\x06\x66\x61\x63\x65ts\x18\x03 \x01(\x0b\x32!.regionseek.v1.ListFacetsResponse\x12,\n\x06\x66ields\x18\x04 \x03(\x0b\x32\x1c.regionseek.v1.MetadataField\x12\x0c\n\x04keys\x18\x05 \x03(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dregionseek/v1/summaries.proto\x12\rregionseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cregionseek/v1/metadata.proto\"\xb5\x01\n\x0cSummaryQuery\x12&\n\x05where\x18\x01 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x13\n\x0b\x66\x61\x63\x65t_field\x18\x02 \x01(\t\x12\x13\n\x0b\x66\x61\x63\x65t_limit\x18\x03 \x01(\x05\x12\x13\n\x0bwith_fields\x18\x04 \x01(\x08\x12&\n\x04page\x18\x05 \x01(\x0b\x32\x18.regionseek.v1.PageQuery\x12\x16\n\x0eonly_if_loaded\x18\x06 \x01(\x08\"\x87\x01\n\tPageQuery\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x12\n\ndescending\x18\x02 \x01(\x08\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x15\n\x08\x61\x66ter_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x11\n\tafter_key\x18\x05 \x01(\x0c\x12\x11\n\tmost_keys\x18\x06 \x01(\x05\x42\x0b\n\t_after_id\"\xa8\x01\n\x07Summary\x12\x10\n\x08unloaded\x18\x01 \x01(\x08\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\x12\x31\n\x06\x66\x61\x63\x65ts\x18\x03 \x01(\x0b\x32!.regionseek.v1.ListFacetsResponse\x12,\n\x06\x66ields\x18\x04 \x03(\x0b\x32\x1c.regionseek.v1.MetadataField\x12\x0c\n\x04keys\x18\x05 \x03(\x03\x12\r\n\x05paged\x18\x06 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,7 +24,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'regionseek_core.v1.summarie
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SUMMARYQUERY']._serialized_start=109
-  _globals['_SUMMARYQUERY']._serialized_end=269
-  _globals['_SUMMARY']._serialized_start=272
-  _globals['_SUMMARY']._serialized_end=425
+  _globals['_SUMMARYQUERY']._serialized_end=290
+  _globals['_PAGEQUERY']._serialized_start=293
+  _globals['_PAGEQUERY']._serialized_end=428
+  _globals['_SUMMARY']._serialized_start=431
+  _globals['_SUMMARY']._serialized_end=599
 # @@protoc_insertion_point(module_scope)

@@ -138,6 +138,19 @@ def test_a_snapshot_restores_the_shard_even_through_a_file(shard, codebook, tmp_
     assert search(restored, plan(codebook, 2, 0), 1).keys == [-1]
 
 
+def test_new_metadata_takes_effect_without_a_new_row(codebook, changes):
+    shard, wanted, moved = Shard(DEEP, codebook, effort=INDEXED), plan(codebook, 3), where({"n": -1})
+    shard.apply(changes[:500])
+    [first, second], before = search(shard, wanted, 2).keys.tolist(), shard.arrays()
+    assert search(shard, wanted, 2, moved).size == 0
+    shard.relabel([Change(first, COUNT, {"n": -1}, None)])
+    found = search(shard, wanted, 2, moved)
+    assert (found.keys.tolist(), found.changes.tolist(), len(shard.rows.keys)) == ([first], [COUNT], 500)
+    assert search(shard, wanted, 1, where({"n": {"$gte": 0}})).keys.tolist() == [second]
+    earlier = Shard(DEEP, codebook, {name: Column(array) for name, array in before.items()}, INDEXED)
+    assert (search(earlier, wanted, 1).changes.tolist(), search(earlier, wanted, 1, moved).size) == ([first], 0)
+
+
 @settings(max_examples=40)
 @given(
     st.lists(st.dictionaries(st.integers(0, 11), st.none() | st.integers(0, 30), max_size=6), max_size=6),
