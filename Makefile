@@ -48,14 +48,14 @@ cluster: .venv/development
 
 bench: .venv/development .venv-pytorch/ready
 	.venv-pytorch/bin/python benchmarks/ingest.py $(DATA)/corel1k.tar
-	$(BIN)/python benchmarks/scale.py $(SETS)
+	$(BIN)/python benchmarks/scale.py $(DATA)/voc.tar $(DATA)/logos.tar
 	$(BIN)/python -m benchmarks.interfaces $(DATA)/corel1k.tar
 	$(BIN)/python -m benchmarks.cluster $(DATA)/corel1k.tar
 	$(BIN)/python benchmarks/soak.py $(DATA)/corel5k.tar
 
 bench-index: .venv/product
 	$(INSTALL) --group qdrant
-	$(BIN)/python benchmarks/index.py $(SETS) --plot .cache/benchmarks/recall.png
+	$(BIN)/python benchmarks/index.py $(DATA)/voc.tar $(DATA)/logos.tar --plot .cache/benchmarks/recall.png
 
 bench-quality: .venv/development .venv-pytorch/ready
 	.venv-pytorch/bin/python benchmarks/quality.py $(SETS)

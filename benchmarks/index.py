@@ -1,6 +1,6 @@
 """RegionSeek's index beside Qdrant's engine, on the same vectors and cores. The last line is JSON with the speed-ups.
 
-    python benchmarks/index.py voc.tar logos.tar corel1k.tar corel5k.tar [--plot recall.png]
+    python benchmarks/index.py voc.tar logos.tar [--plot recall.png]
 
 The images are made from the archives' (see made_images.py), and the queries are real ones that were held out. Each
 engine is asked for the 20 best by its own scoring function, one query at a time, and its recall is against its own
@@ -9,9 +9,11 @@ query plans that the default method makes after query expansion and after feedba
 """
 
 import json
-import tempfile
+import shutil
 import time
+import zlib
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
@@ -19,7 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 import real_images
-from labelled_sets import command_line
+from labelled_sets import CACHE, command_line
 from made_images import Maker
 
 from regionseek_core.codebook import learning
@@ -39,6 +41,7 @@ METHOD = METHODS["adaptive"]
 LIMIT, RECALL = 20, 0.95
 BATCH, SAMPLE, NEGATIVES = 2_000, 8_000, 256  # images
 DEPTHS = (0.25, 0.35, 0.5, 0.7, 1.0, 2.0)
+PEER = CACHE / "index"
 Curve = list[dict[str, float]]
 
 
@@ -122,12 +125,18 @@ def our_curves(
     return curves
 
 
-def peer_curves(table: FeatureTable, queries: dict[str, list[Query]]) -> tuple[dict[str, Curve], float]:
+def peer_curves(table: FeatureTable, queries: dict[str, list[Query]], rebuild: bool) -> tuple[dict[str, Curve], float]:
+    """The peer's index is kept for as long as the vectors stay the same, with the time that it took to build."""
     from qdrant_peer import EFS, QdrantIndex
 
-    with tempfile.TemporaryDirectory() as folder:
-        peer = QdrantIndex.built(Path(folder), ((table.row(row).regions, None) for row in range(table.rows)))
-        curves = {kind: [] for kind in queries}
+    folder, record = PEER / "shard", PEER / f"{zlib.crc32(table.regions)}.json"
+    if rebuild or not record.exists():
+        shutil.rmtree(PEER, ignore_errors=True)
+        folder.mkdir(parents=True)
+        with closing(QdrantIndex.built(folder, ((table.row(row).regions, None) for row in range(table.rows)))) as peer:
+            record.write_text(json.dumps(peer.build_seconds))
+    curves = {kind: [] for kind in queries}
+    with closing(QdrantIndex.loaded(folder)) as peer:
         for kind, some in queries.items():
             truths = [set(peer.search(peer.request(query.features.regions, LIMIT))) for query in some]
             for quantized in (True, False):
@@ -138,8 +147,7 @@ def peer_curves(table: FeatureTable, queries: dict[str, list[Query]]) -> tuple[d
                     )
                     if curves[kind][-1]["recall"] >= RECALL + 0.015:
                         break
-        peer.close()
-    return curves, peer.build_seconds
+    return curves, json.loads(record.read_text())
 
 
 def at_recall(curve: Curve) -> dict[str, float]:
@@ -173,6 +181,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--alone", action="store_true", help="leave Qdrant out")
+    parser.add_argument("--rebuild", action="store_true", help="build Qdrant's index even if an earlier run left it")
     options = parser.parse_args()
     profile = profile_named(options.profile)
     real = real_images.load(options.archives, profile)
@@ -198,7 +207,7 @@ def main() -> None:
     print(json.dumps({"regionseek": ours, "build_seconds": round(build_seconds, 1)}), flush=True)
     if options.alone:
         return
-    theirs, peer_seconds = peer_curves(shard.rows.table, queries)
+    theirs, peer_seconds = peer_curves(shard.rows.table, queries, options.rebuild)
     print(json.dumps({"qdrant": theirs, "build_seconds": round(peer_seconds, 1)}))
     print(
         json.dumps({kind: {"regionseek": at_recall(ours[kind]), "qdrant": at_recall(theirs[kind])} for kind in theirs})

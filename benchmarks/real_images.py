@@ -18,7 +18,7 @@ from regionseek_core.features import Embedding
 from regionseek_core.models.options import ModelOptions
 from regionseek_core.profiles.loaded import LoadedProfile
 from regionseek_core.profiles.profile import Profile
-from regionseek_core.profiles.registry import DEFAULT_PROFILE
+from regionseek_core.profiles.registry import DEFAULT_PROFILE, profile_named
 from regionseek_core.storage.store_files import CATALOG_FILE
 from regionseek_services.settings import Settings
 
@@ -86,15 +86,20 @@ def load(archives: Sequence[Path], profile: Profile) -> RealImages:
         ]
 
     singles, pairs = sample(known.singles()), sample(known.pairs())
+    # A profile that is the start of the default one gets the same arrays from it, so the photos are embedded only once.
+    default = profile_named(DEFAULT_PROFILE)
+    source = default if default.field_names[: len(profile.fields)] == profile.field_names else profile
     held_out, templates, labels = {query.path.name for query in singles + pairs}, [], []
     for archive in archives:
         objects = {image: found for image, found in unpack(archive)[1].items() if image not in held_out}
-        if len(rows := _stored(archive, profile, sorted(objects))) < len(objects):
+        if len(rows := _stored(archive, source, sorted(objects))) < len(objects):
             with regionseek.open(store_of(archive)) as store:
-                indexed(archive, store, profile.name)
-            rows = _stored(archive, profile, sorted(objects))
+                indexed(archive, store, source.name)
+            rows = _stored(archive, source, sorted(objects))
         for image, row in sorted(rows.items()):
-            templates.append(Template(wire.load_embedding(profile, row.data), row.layout, row.width, row.height))
+            fields, areas = wire.load_embedding(source, row.data)
+            embedding = Embedding({name: fields[name] for name in profile.field_names}, areas)
+            templates.append(Template(embedding, row.layout, row.width, row.height))
             labels.append({thing["label"] for thing in objects[image]})
     order = chance.sample(range(len(templates)), len(templates))
     return RealImages([templates[row] for row in order], [labels[row] for row in order], singles, pairs)

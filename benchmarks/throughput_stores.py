@@ -18,8 +18,7 @@ from regionseek_core import metadata, wire
 from regionseek_core.catalog import codebooks, collections, features
 from regionseek_core.catalog.database import Database
 from regionseek_core.codebook.codebook import Codebook
-from regionseek_core.features import Embedding
-from regionseek_core.profiles.registry import DEFAULT_PROFILE, profile_named
+from regionseek_core.profiles.registry import profile_named
 from regionseek_core.storage.store_files import CATALOG_FILE
 
 NAME = "large"
@@ -38,14 +37,9 @@ def kept(name: str, build: Callable[[Path], object]) -> Path:
 
 
 def our_store(archives: Sequence[Path], profile_name: str, size: int) -> Path:
-    """Its templates are those of the default profile, less the fields that this one lacks."""
-
     def build(folder: Path) -> None:
-        profile, templates = profile_named(profile_name), []
-        for template in real_images.load(archives, profile_named(DEFAULT_PROFILE)).templates:
-            fields, areas = template.embedding
-            own = Embedding({name: fields[name] for name in profile.field_names}, areas)
-            templates.append(template._replace(embedding=own))
+        profile = profile_named(profile_name)
+        templates = real_images.load(archives, profile).templates
         with regionseek.open(folder) as store:
             store.create_collection(NAME, profile_name)
         grow(folder, NAME, Maker(profile, templates), 0, size)
