@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 from regionseek_core import v1
 from regionseek_core.metadata import Metadata, from_struct
 
-_DECIMALS = 6  # boxes travel as float32
+_STEPS = 1e6  # to which a box is rounded, since it travels as float32
 
 
 class Box(NamedTuple):
@@ -21,7 +21,8 @@ class Box(NamedTuple):
 
     @classmethod
     def of(cls, box: v1.Box) -> "Box":
-        return cls(*(round(side, _DECIMALS) for side in (box.left, box.top, box.right, box.bottom)))
+        left, top = round(box.left * _STEPS) / _STEPS, round(box.top * _STEPS) / _STEPS
+        return cls(left, top, round(box.right * _STEPS) / _STEPS, round(box.bottom * _STEPS) / _STEPS)
 
 
 class Region(NamedTuple):
@@ -172,6 +173,9 @@ class Listing(Sequence[Image]):
         self.next_page_token: str | None = self._first.next_page_token or None
 
     def __iter__(self) -> Iterator[Image]:
+        if "_all" in vars(self):  # list() asks for the length before it reads
+            yield from self._all
+            return
         page = self._first
         yield from map(Image.of, page.images)
         while page.next_page_token and not self._one_page:

@@ -107,10 +107,15 @@ def layout_rows(stored: bytes) -> Floats:
 
 
 def regions(stored: bytes) -> list[v1.Region]:
-    return [
-        v1.Region(box=v1.Box(left=left, top=top, right=right, bottom=bottom), area=area)
-        for left, top, right, bottom, area in layout_rows(stored).tolist()
-    ]
+    return [*with_regions(v1.Image(), stored).regions]
+
+
+def with_regions(image: v1.Image, stored: bytes) -> v1.Image:
+    """Messages are built in place, which is twice as quick as copying them in."""
+    for left, top, right, bottom, area in layout_rows(stored).tolist():
+        sides = image.regions.add(area=area).box
+        sides.left, sides.top, sides.right, sides.bottom = left, top, right, bottom
+    return image
 
 
 def box(sides: Floats) -> v1.Box:

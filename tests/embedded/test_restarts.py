@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 import regionseek
+from regionseek_core.index.shard import Shard
 from tests.pictures import fill, ids, picture
 
 WRITER = """
@@ -140,3 +141,20 @@ print(threads())
         b"1",
         b"2",
     ]
+
+
+def test_new_metadata_reaches_a_restored_shard_without_its_images_being_indexed_again(opened, monkeypatch):
+    fill(opened(), 220).search(picture(3))
+    photos, indexed, apply = opened(), [], Shard.apply
+
+    def noting(shard, changes, alone):
+        indexed.extend(change.metadata["$id"] for change in changes)
+        apply(shard, changes, alone)
+
+    assert photos.facets("seen") == {}
+    monkeypatch.setattr(Shard, "apply", noting)
+    photos.update_metadata(["3", "4"], {"seen": 1})
+    photos.add(picture(900), "4", {"seen": 1})
+    photos.wait()
+    assert ids(photos.search(picture(900), where={"seen": 1})) == ["4", "3"]
+    assert indexed == ["4"]

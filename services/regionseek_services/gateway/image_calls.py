@@ -76,14 +76,14 @@ def _vectors(profile: Profile, stored: bytes) -> list[v1.FieldVectors]:
 
 
 def image_message(row: ImageRow) -> v1.Image:
-    return v1.Image(
+    image = v1.Image(
         id=row.id,
         state=images.STATES[row.state],
         error=row.error,
         metadata=v1.Struct.FromString(row.metadata),
         width=row.width,
         height=row.height,
-        regions=wire.regions(row.layout),
         version=row.version,
         revision=row.shown,
     )
+    return wire.with_regions(image, row.layout)

@@ -81,7 +81,7 @@ def _least_of(values: Values, kind: Kind, found: NDArray[Any], limit: int) -> li
     elif len(found) > max(limit, _MOST_DECODED):
         order, ranks, _ = values.ranks.now()
         found = order[np.partition(ranks[found], limit)[:limit]]
-    return heapq.nsmallest(limit, _decoded(values, kind, found))
+    return sorted(_decoded(values, kind, found))[:limit]
 
 
 def _decoded(values: Values, kind: Kind, numbers: NDArray[Any]) -> list[Any]:
