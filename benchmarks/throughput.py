@@ -96,9 +96,18 @@ def running(command: Sequence[object], port: int, environment: dict[str, str] | 
             server.stop()
 
 
+def read_through(folder: Path) -> None:
+    """So that each server starts with its files in the system's cache."""
+    for path in (path for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            while file.read(2**20):
+                pass
+
+
 def served(store: Path, numbers: list[int], grpc: bool, environment: dict[str, str] | None = None) -> dict[str, object]:
     """`regionseek serve` with its default settings."""
     port, http_port, asked = free_port(), free_port(), cycle(numbers)
+    read_through(store)
     command = [sys.executable, "-P", "-m", "regionseek", "serve", "--store", store]
     with running([*command, "--port", port, "--http-port", http_port], http_port, environment):
         bodies, path = ({"imageId": made_id(number)} for number in asked), f"/v1/collections/{NAME}/search"
@@ -118,6 +127,7 @@ def recall(photos: regionseek.Collection, number: int) -> float:
 
 def peer(folder: Path, numbers: list[int]) -> dict[str, object]:
     ports, bodies = [free_port() for _ in range(cpu_count())], ({"number": number} for number in cycle(numbers))
+    read_through(folder)
     with ExitStack() as servers:
         for port in ports:
             servers.enter_context(running([sys.executable, HERE / "qdrant_app.py", folder, port], port))

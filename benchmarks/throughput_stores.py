@@ -12,6 +12,7 @@ import real_images
 from labelled_sets import CACHE
 from large_store import grow
 from made_images import Maker
+from threadpoolctl import threadpool_limits
 
 import regionseek
 from regionseek_core import metadata, wire
@@ -68,7 +69,8 @@ def qdrant_store(ours: Path, queries: Sequence[int], limit: int, recall: float) 
 
     def build(folder: Path) -> None:
         (folder / "shard").mkdir()
-        index = QdrantIndex.built(folder / "shard", _points(ours), half=True)
+        with threadpool_limits(1, "blas"):
+            index = QdrantIndex.built(folder / "shard", _points(ours), half=True)
         (folder / "setting.json").write_text(json.dumps(index.quickest(queries, limit, recall)))
         index.close()
 
