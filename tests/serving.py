@@ -41,7 +41,7 @@ class Server(NamedTuple):
 def serving(folder, **chosen):
     settings = Settings.load(**{"port": 0, "http_port": 0, "shutdown_seconds": 2} | chosen)
     with ExitStack() as closing:
-        services = Embedded(folder, settings)
+        services = Embedded(folder, settings, serving="search_processes" in chosen)
         store = closing.enter_context(Store(services.gateway.guarded, services.close, embedded=True))
         ports = start_listeners(services.gateway, settings, Observer("test", settings), closing)
         yield Server(store, ports.http, f"http://127.0.0.1:{ports.http}", services.gateway, f"127.0.0.1:{ports.grpc}")

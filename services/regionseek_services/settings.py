@@ -15,6 +15,7 @@ from regionseek_core.rpc.addresses import is_loopback as is_loopback
 from regionseek_services import web_addresses
 
 PREFIX = "REGIONSEEK_"
+_MOST_SEARCH_PROCESSES = 8  # the gateway, which is one process, cannot keep more of them busy
 Names = Annotated[list[str], NoDecode]
 
 
@@ -36,6 +37,7 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=_cache_folder)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     workers: int = Field(default_factory=cpu_count, ge=0)
+    search_processes: int = Field(default_factory=lambda: min(cpu_count() - 1, _MOST_SEARCH_PROCESSES), ge=0)
     profiles: Names = Field(default_factory=_default_profiles)
     max_backlog: int = Field(default=100_000, ge=1)
     lease_seconds: float = Field(default=60, gt=0)

@@ -16,7 +16,7 @@ _LAST_SECONDS = 3.0
 
 
 def register(commands: shared.Commands) -> None:
-    parser = shared.command(commands, "serve", "run the web page and both APIs in one process", _run)
+    parser = shared.command(commands, "serve", "run the web page and both APIs on this machine", _run)
     parser.add_argument(
         "folder", nargs="?", type=Path, metavar="FOLDER", help="index it in place, and follow its changes"
     )
@@ -50,7 +50,7 @@ def _run(options: argparse.Namespace) -> None:
     given = {name: getattr(options, name) for name in ("host", "port", "http_port")}
     settings = Settings.load(**{name: value for name, value in given.items() if value is not None})
     with ExitStack() as closing:
-        services = Embedded(place, settings)
+        services = Embedded(place, settings, serving=True)
         store = closing.enter_context(Store(services.gateway.guarded, services.close, embedded=True))
         services.gateway.access.check_reachable()
         observer = Observer("serve", settings)

@@ -19,6 +19,7 @@ from regionseek_services.matching.saved.resuming import Planner
 from regionseek_services.matching.sessions.answering import Answers
 from regionseek_services.matching.sessions.calls import SessionCalls
 from regionseek_services.matching.sessions.learning import LogLearner
+from regionseek_services.matching.spreading import Spreader
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.caches import Caches
 from regionseek_services.runtime.codebooks import Codebooks
@@ -39,7 +40,9 @@ class Matching:
         shards: Shards,
         inference: v1.InferenceService,
         prediction: v1.PredictionService,
+        spreader: Spreader | None = None,
     ) -> None:
+        self._spreader = spreader
         self._pipeline = pipeline = Pipeline(catalog, blobs, codebooks, shards, inference)
         self._duplicates = DuplicateFinder(catalog, blobs, codebooks, shards)
         answers = Answers(catalog, pipeline, prediction)
@@ -64,7 +67,8 @@ class Matching:
             task.start(background)
 
     def Search(self, request: v1.SearchRequest) -> v1.SearchResponse:
-        return self._pipeline.search(request)
+        search = self._pipeline.search
+        return self._spreader.search(request, search) if self._spreader else search(request)
 
     def SearchMany(self, request: v1.SearchManyRequest) -> v1.SearchManyResponse:
         limits.check_count(request.searches, MAX_SEARCHES, "searches in one request")

@@ -13,13 +13,15 @@ from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.presence import Presence
 from regionseek_services.runtime.shards import Shards
 from regionseek_services.settings import Settings
+from regionseek_services.wiring.search_processes import spreader
 from regionseek_services.wiring.searching import SearchSide
 from regionseek_services.wiring.storage import open_storage
 from regionseek_services.wiring.writing import WriteSide
 
 
 class Embedded:
-    def __init__(self, folder: Path, settings: Settings) -> None:
+    def __init__(self, folder: Path, settings: Settings, serving: bool = False) -> None:
+        """Only a server starts processes of its own."""
         self._storage = storage = open_storage(folder, settings)
         blas.confine()
         self._presence = Presence(folder / "processes", storage.process)
@@ -32,13 +34,16 @@ class Embedded:
         self._replicas, self._prediction = searching.replicas(0, 1, preload=False), searching.prediction()
         shards, inference = Shards([Indexing(self._replicas)]), searching.inference()
         clustering = searching.clustering(shards, self._jobs.put)
-        matching = searching.matching(shards, inference, self._prediction)
+        self.spreader = spreader(storage.catalog, folder, settings) if serving and settings.search_processes else None
+        matching = searching.matching(shards, inference, self._prediction, self.spreader)
         inner = self._writing.ingestion, inference, clustering, matching, self._prediction
         self.gateway = Gateway(storage.catalog, storage.blobs, settings, background.failures, shards, *inner)
 
         searching.start_eviction(background)
         for service in (self._writing, self._replicas, self._prediction, self.gateway.followers):
             service.start(background)
+        if self.spreader:
+            self.spreader.start(background)
         if settings.workers:
             matching.start(background)
             clustering.start(self._background)
@@ -52,6 +57,8 @@ class Embedded:
         self._background.stopping.set()
         self._jobs.put("")
         self._background.stop()
+        if self.spreader:
+            self.spreader.close()
         self._replicas.close()
         with suppress(Error):
             self._prediction.save_uses()

@@ -14,6 +14,7 @@ from regionseek_services.indexing.replicas import Replicas
 from regionseek_services.inference.embedder import LocalEmbedder
 from regionseek_services.inference.servicer import Inference
 from regionseek_services.matching.servicer import Matching
+from regionseek_services.matching.spreading import Spreader
 from regionseek_services.prediction.servicer import Prediction
 from regionseek_services.runtime import eviction
 from regionseek_services.runtime.background import Background
@@ -59,7 +60,13 @@ class SearchSide:
     def prediction(self) -> Prediction:
         return Prediction(self._catalog, self._codebooks, self.caches)
 
-    def matching(self, shards: Shards, inference: v1.InferenceService, prediction: v1.PredictionService) -> Matching:
+    def matching(
+        self,
+        shards: Shards,
+        inference: v1.InferenceService,
+        prediction: v1.PredictionService,
+        spreader: Spreader | None = None,
+    ) -> Matching:
         return Matching(
             self._catalog,
             self._storage.blobs,
@@ -69,6 +76,7 @@ class SearchSide:
             shards,
             inference,
             prediction,
+            spreader,
         )
 
     def clustering(self, shards: Shards, dispatch: Callable[[str], None]) -> Clustering:

@@ -64,7 +64,7 @@ def create(
 def find(db: Connection, name: str) -> CollectionRow | None:
     check_name(name)
     rows = prepared.rows(db, _BY_NAME, name=name)
-    return CollectionRow._make((*rows[0][:-1], bool(rows[0].gps))) if rows else None
+    return CollectionRow._make((*rows[0][:-1], bool(rows[0][-1]))) if rows else None
 
 
 def named(db: Connection, name: str) -> CollectionRow:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal_column, select, true
 
@@ -88,7 +88,7 @@ _LOOKUPS = {
 }
 
 
-def typed(rows: Iterable[AnyRow]) -> list[ImageRow]:
+def typed(rows: Iterable[Sequence[Any]]) -> list[ImageRow]:
     """Convert the results of a query that starts from `ROWS`."""
     return [ImageRow(*row) for row in rows]
 

@@ -16,6 +16,7 @@ from regionseek_services.runtime import bodies
 from regionseek_services.runtime.observing import Observer
 
 _KEPT_FOR_A_DAY = "private, max-age=86400, immutable"
+_SMALL_BYTES = 4_096
 
 
 class Calls:
@@ -26,14 +27,22 @@ class Calls:
         try:
             with self._observer.request(route.rpc, request.headers):
                 request_id = call.current().request_id
-                with await asyncio.to_thread(self._gateway.access.admit):
-                    async with bodies.http_body(request.headers):
-                        body = await _body_in_time(route, request)
-                        response = await asyncio.to_thread(self._call, route, request, body)
+                if _is_small(request):  # it costs no more than its headers, and reading it first saves a thread's turn
+                    body = await _body_in_time(route, request)
+                    response = await asyncio.to_thread(self._admitted_call, route, request, body)
+                else:
+                    with await asyncio.to_thread(self._gateway.access.admit):
+                        async with bodies.http_body(request.headers):
+                            body = await _body_in_time(route, request)
+                            response = await asyncio.to_thread(self._call, route, request, body)
         except errors.Error as error:
             response = failure(error)
         response.headers[call.REQUEST_ID_HEADER] = request_id
         return response
+
+    def _admitted_call(self, route: Route, request: Request, body: reading.Body) -> Response:
+        with self._gateway.access.admit():
+            return self._call(route, request, body)
 
     def _call(self, route: Route, request: Request, body: reading.Body) -> Response:
         message = reading.request_message(route, request, body)
@@ -49,6 +58,13 @@ class Calls:
             if answer.error:
                 raise errors.BY_NAME[answer.error_kind](answer.error)
         return Response(json_mapping.to_json(answer), media_type=reading.JSON)
+
+
+def _is_small(request: Request) -> bool:
+    headers = request.headers
+    if headers.get("content-type") != reading.JSON or "transfer-encoding" in headers:
+        return False
+    return int(headers.get("content-length", 0)) <= _SMALL_BYTES
 
 
 async def _body_in_time(route: Route, request: Request) -> reading.Body:
