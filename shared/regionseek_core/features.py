@@ -123,6 +123,12 @@ class FeatureTable(NamedTuple):
         scale = np.float32(self.scale)
         return FeatureTable(self.global_embeddings * scale, self.regions * scale, self.areas, self.starts)
 
+    def as_int16(self) -> "FeatureTable":
+        """Of unit vectors: half the memory to read, and exact to four decimals."""
+        most = np.iinfo(np.int16).max
+        wholes, regions = (np.rint(each.clip(-1, 1) * most).astype(np.int16) for each in self.as_floats()[:2])
+        return FeatureTable(wholes, regions, self.areas, self.starts, 1 / most)
+
     def columns(self, span: slice) -> "FeatureTable":
         """One field of a table of joined vectors."""
         return self._replace(global_embeddings=self.global_embeddings[:, span], regions=self.regions[:, span])

@@ -14,9 +14,7 @@ from regionseek_core import v1
 from regionseek_core.catalog import collections
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Unavailable
-from regionseek_core.index.lookalikes import plan_as_given
 from regionseek_core.index.ranking import NOTHING, Ranking
-from regionseek_core.methods.method import Retrieval
 from regionseek_core.storage.blobs import Blobs
 from regionseek_services.matching import calibrating, embedding, fetching, parsing, planning, retrieving, verifying
 from regionseek_services.matching.embedding import EmbeddedSearch
@@ -56,6 +54,9 @@ class Pipeline:
     def plan(self, search: EmbeddedSearch, judged: Sequence[JudgedImage] = ()) -> PlannedSearch:
         return planning.plan(self._codebooks, self._shards, search, judged)
 
+    def unexpanded(self, search: EmbeddedSearch) -> PlannedSearch:
+        return planning.unexpanded(self._codebooks, search)
+
     def find(self, search: PlannedSearch, page: Page) -> Found:
         """The stages after planning. They run again if one of the hits changes before it is fetched."""
         for _ in range(_TRIES):
@@ -68,12 +69,12 @@ class Pipeline:
                     search = search.as_of(collections.keyed(db, search.collection.key).change)
         raise Unavailable("The best images kept changing during the search. Try again.")
 
-    def assess(self, search: PlannedSearch, keys: Sequence[int]) -> Ranking:
+    def assess(self, embedded: EmbeddedSearch, keys: Sequence[int]) -> Ranking:
         """Verify these images for a picture or boxes, among the rivals that a search would set them against."""
-        candidates = retrieving.retrieve(self._shards, search, 1, retrieving.WIDTHS[0])
-        listed = replace(plan_as_given(search.query.wanted), shortlist=np.array(keys))
-        named = self._shards.rank(search.collection, [Retrieval(listed, len(keys))], search.restriction)
-        fused = retrieving.fuse(candidates._replace(proposals=[*candidates.proposals, *named]))
+        search = self.unexpanded(embedded)
+        search = search._replace(plan=replace(search.plan, shortlist=np.array(keys)))
+        candidates = retrieving.retrieve(self._shards, search, len(keys), retrieving.WIDTHS[0])
+        fused = retrieving.fuse(candidates._replace(proposals=[*candidates.proposals, candidates.by_plan]))
         fused = fused._replace(lookalikes=np.union1d(fused.lookalikes, keys))
         examined = verifying.verify(self._catalog, self._blobs, search, fused, NOTHING).examined
         return examined.take(np.flatnonzero(np.isin(examined.keys, keys)))

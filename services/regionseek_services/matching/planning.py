@@ -8,6 +8,7 @@ from regionseek_core import v1, wire
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import FeatureTable
+from regionseek_core.index.lookalikes import plan_as_given
 from regionseek_core.methods.method import Context, QueryPlan
 from regionseek_core.methods.query import Judgement, Part, Query, Source, projected_parts
 from regionseek_core.profiles.profile import Profile
@@ -52,12 +53,8 @@ class PlannedSearch(NamedTuple):
 
 
 def plan(codebooks: Codebooks, shards: Shards, search: EmbeddedSearch, judged: Sequence[JudgedImage]) -> PlannedSearch:
-    request, collection, profile, method, _, example = search.parsed
-    projection = codebooks.get(collection.key, profile, collection.codebook).projection
-    parts = [each for part in search.parts for each in _projected(part, profile, projection)]
-    query = Query(parts, _rounds(judged, profile, projection))
-    excluded = [*{each.key for each in judged}, *([example.key] if example else [])]
-    restriction = Restriction([request.where], excluded, request.exhaustive)
+    _, collection, profile, method, _, _ = search.parsed
+    query, restriction, projection = _projected_query(codebooks, search, judged)
     negatives = codebooks.negatives(collection.key, profile, collection.codebook)
     context = Context(projection, negatives, shards.term_frequencies(collection) if profile.terms else None)
     if preliminaries := method.preliminaries(query, context):
@@ -66,6 +63,24 @@ def plan(codebooks: Codebooks, shards: Shards, search: EmbeddedSearch, judged: S
         context = replace(context, neighbours=neighbours)
     planned = method.plan(query, context)
     return PlannedSearch(search, collection, restriction, query, context, planned, _things(search, query))
+
+
+def unexpanded(codebooks: Codebooks, search: EmbeddedSearch) -> PlannedSearch:
+    """With the query as given for its plan. That is all that verification needs, and it takes no search."""
+    query, restriction, projection = _projected_query(codebooks, search, ())
+    collection, planned = search.parsed.collection, plan_as_given(query.wanted)
+    return PlannedSearch(search, collection, restriction, query, Context(projection), planned, _things(search, query))
+
+
+def _projected_query(
+    codebooks: Codebooks, search: EmbeddedSearch, judged: Sequence[JudgedImage]
+) -> tuple[Query, Restriction, Projection]:
+    request, collection, profile, _, _, example = search.parsed
+    projection = codebooks.get(collection.key, profile, collection.codebook).projection
+    parts = [each for part in search.parts for each in _projected(part, profile, projection)]
+    excluded = [*{each.key for each in judged}, *([example.key] if example else [])]
+    restriction = Restriction([request.where], excluded, request.exhaustive)
+    return Query(parts, _rounds(judged, profile, projection)), restriction, projection
 
 
 def _things(search: EmbeddedSearch, query: Query) -> list[Thing]:

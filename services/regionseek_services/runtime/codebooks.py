@@ -33,7 +33,8 @@ class Codebooks:
             with self._catalog.read() as db:
                 stored = codebooks.random_negatives(db, collection, version)
             sample, projection = [wire.load_features(profile, data) for data in stored], codebook.projection
-            return projection.project_table(FeatureTable.of(sample)) if sample else None
+            table = projection.project_table(FeatureTable.of(sample)) if sample else None
+            return table.as_int16() if table and profile.is_deep else table
 
         codebook = self.get(collection, profile, version)
         return self._negatives.get(collection, load, version=version) if version else None

@@ -51,7 +51,8 @@ def warm_up(profile: Profile, options: ModelOptions) -> None:
         shard.apply([Change(key, key, _metadata(key), embedding) for key, embedding in enumerate(embeddings)])
         _read_metadata(shard)
         table = codebook.projection.project_table(sample)
-        context = Context(codebook.projection, table, TermFrequencies(_IMAGES, shard.term_holders))
+        negatives = table.as_int16() if codebook.fields else table
+        context = Context(codebook.projection, negatives, TermFrequencies(_IMAGES, shard.term_holders))
         for query in _queries(table):
             _search(profile, shard, query, context, Thing.of(embeddings[0], None))
 

@@ -56,14 +56,15 @@ class Watchlist:
             with saved.as_its_owner():
                 if not (resumed := self._planner.embedded(collection, saved)):
                     continue
-                ranking = self._pipeline.assess(self._planner.plan(*resumed), keys)
+                ranking = self._pipeline.assess(resumed[0], keys)
             yield saved, ranking.take(np.flatnonzero(ranking.confidences >= saved.threshold))
 
     def _prepare(self, collection: CollectionRow, saved: Saved) -> KindWatcher | ThingWatcher | None:
         with saved.as_its_owner():
             if saved.row.error or not (resumed := self._planner.embedded(collection, saved)):
                 return None
-            planned = self._planner.plan(*resumed)
-        if planned.things:
-            return ThingWatcher(saved, planned.things, planned.query.features.regions[0])
+            search, judged = resumed
+            if not judged.cards and (given := self._pipeline.unexpanded(search)).things:
+                return ThingWatcher(saved, given.things, given.query.features.regions[0])
+            planned = self._planner.plan(search, judged)
         return KindWatcher.of(saved, planned.parsed.method, planned.query, planned.context, planned.plan)
