@@ -42,7 +42,16 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile serially and without the GIL: numba's fallback threading layer aborts on concurrent calls."""
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH)(function)
+    return _compiled(function, _FAST_MATH)
+
+
+def reproducible_kernel(function: Function) -> Function:
+    """Without fast math, under which newly compiled code and cached code round differently."""
+    return _compiled(function, set())
+
+
+def _compiled(function: Function, fast_math: set[str]) -> Function:
+    compiled = numba.njit(nogil=True, fastmath=fast_math)(function)
     with suppress(RuntimeError):  # no cache folder is writable, so each process compiles for itself
         compiled._cache = _OptionalCache(function)  # as cache=True does
     return compiled

@@ -50,4 +50,5 @@ class Dinov2:
         return tokens[0], tokens[SPECIAL_TOKENS:].reshape(rows, columns, -1)
 
     def _resampled_positions(self, rows: int, columns: int) -> Floats:
-        return (_taps(columns) @ np.tensordot(_taps(rows), self._tables["positions"], 1)).reshape(rows * columns, -1)
+        table = self._tables["positions"].astype(np.float64)  # so that every BLAS gives the same float32
+        return (_taps(columns) @ np.tensordot(_taps(rows), table, 1)).reshape(rows * columns, -1).astype(np.float32)

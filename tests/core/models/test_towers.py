@@ -1,8 +1,12 @@
 """Every runtime, on a small transformer with random weights."""
 
 import math
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -171,3 +175,12 @@ def test_cuda_that_does_not_load_is_an_error_or_with_auto_the_cpus_own_runtime(t
         load(tmp_path, "cuda")
     assert np.array_equal(load(tmp_path, "auto").run(TOKENS), load(tmp_path).run(TOKENS))
     assert "CUDA did not load" in caplog.text
+
+
+@pytest.mark.parametrize("kind", [KERNELS])
+def test_newly_compiled_kernels_give_the_same_bits_as_cached_ones(kind, tmp_path):
+    script = f"from {__name__} import MODEL, TOKENS, tower; print(tower(MODEL, {kind!r}).run(TOKENS).tobytes().hex())"
+    environment, root = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, Path(__file__).parents[3]
+    for _ in ("compiled", "cached"):
+        found = subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=root, text=True)
+        assert found.strip() == tower(MODEL, kind).run(TOKENS).tobytes().hex()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regionseek_core.compiled import kernel
+from regionseek_core.compiled import reproducible_kernel
 from regionseek_core.features import Floats
 from regionseek_core.models.avx512 import lanes
 from regionseek_core.models.avx512.lanes import LANES, filled, load, store
@@ -14,7 +14,7 @@ _HEAD_WORDS = HEAD_WIDTH // 2
 _SCALE = LOG2_E / HEAD_WIDTH**0.5
 
 
-@kernel
+@reproducible_kernel
 def attend(count: int, layer: Linear, work: Work, gathered: Floats) -> None:
     """From the products of a layer that gives `count` tokens' queries, keys and values side by side."""
     panels, pairs = -(-count // PANEL), -(-count // 2)
@@ -35,7 +35,7 @@ def attend(count: int, layer: Linear, work: Work, gathered: Floats) -> None:
                     store(gathered, first + row, start + column, load(blends, row, column) * shares[row])
 
 
-@kernel
+@reproducible_kernel
 def _lay_out(count: int, start: int, layer: Linear, work: Work, keys: Words, values: Words) -> None:
     """One head's queries as `work.rows`, its keys as panels of tokens, and its values as panels of channels."""
     rows, sums, ranges, terms = work.rows, work.sums, work.ranges, layer.terms
@@ -59,7 +59,7 @@ def _lay_out(count: int, start: int, layer: Linear, work: Work, keys: Words, val
             store(values, channel // PANEL * pairs + pair, channel % PANEL, lanes.paired(one, other))
 
 
-@kernel
+@reproducible_kernel
 def _softmax(logits: Floats, count: int, weights: Words, shares: Floats) -> None:
     """In base 2. Each row's weights sum to the inverse of its share."""
     for row in range(TILE_ROWS):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regionseek_core.compiled import kernel
+from regionseek_core.compiled import reproducible_kernel
 from regionseek_core.features import Floats
 from regionseek_core.models.avx512.lanes import LANES
 from regionseek_core.models.avx512.layers import Linear, Work, add_outputs, new_work, take
@@ -26,7 +26,7 @@ class KernelDense:
         return outputs
 
 
-@kernel
+@reproducible_kernel
 def _apply(inputs: Floats, layer: Linear, work: Work, outputs: Floats) -> None:
     for row in range(len(inputs)):
         take(inputs, row, inputs.shape[1], layer, work, row)

@@ -15,7 +15,7 @@ from numba.extending import intrinsic, models, overload, register_model
 LANES = 16
 FLOAT, INTEGER = ir.FloatType(), ir.IntType(32)
 FLOATS, INTEGERS = ir.VectorType(FLOAT, LANES), ir.VectorType(INTEGER, LANES)
-_FLAGS = ("nnan", "nsz", "contract", "reassoc")
+_FLAGS = ("nnan", "nsz")
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -100,8 +100,8 @@ def _elementwise(name: str) -> Callable[..., Any]:
 
 
 def _reduction(name: str, *start: Any) -> Any:
-    function = f"llvm.vector.reduce.{name}.v16f32"
-    return _unary(lambda builder, values: call(builder, function, FLOAT, *start, values, flags=_FLAGS), types.float32)
+    function, pairwise = f"llvm.vector.reduce.{name}.v16f32", (*_FLAGS, "reassoc")
+    return _unary(lambda builder, values: call(builder, function, FLOAT, *start, values, flags=pairwise), types.float32)
 
 
 def _load(builder: Any, pointer: Any) -> Any:
@@ -139,6 +139,7 @@ store_bytes = _storing(_to_bytes)  # of values from 0 to under 256, rounded down
 store_bfloat16 = _storing(_to_bfloat16)
 paired = _binary(_paired)  # in each lane, the bits of two bfloat16
 filled = _unary(lambda _, values: values)
+multiply_add = intrinsic(lambda _, a, b, c: _emitted(_LANES, (a, b, c), _elementwise("fma")))
 rounded = _unary(_elementwise("rint"))
 maximum, minimum = _binary(_elementwise("maxnum")), _binary(_elementwise("minnum"))
 times_two_to = _binary(_scaled)  # whole powers

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from regionseek_core.compiled import kernel
+from regionseek_core.compiled import reproducible_kernel
 from regionseek_core.features import Floats
 from regionseek_core.models.avx512 import lanes
-from regionseek_core.models.avx512.lanes import LANES, filled, load, store
+from regionseek_core.models.avx512.lanes import LANES, filled, load, multiply_add, store
 from regionseek_core.models.avx512.products import ROW_WORDS, TILE_ROWS, Words, aligned
 
 LOG2_E = 1.4426950408889634
@@ -44,17 +44,18 @@ def exp2(powers: Any) -> Any:
     powers = lanes.minimum(lanes.maximum(powers, -60), 60)  # far from denormal numbers, which are slow
     whole = lanes.rounded(powers)
     part = powers - whole
-    return lanes.times_two_to(((part * 0.0551716 + 0.2426111) * part + 0.6932610) * part + 0.9999281, whole)
+    slope = multiply_add(multiply_add(part, 0.0551716, 0.2426111), part, 0.6932610)
+    return lanes.times_two_to(multiply_add(slope, part, 0.9999281), whole)
 
 
 @register_jitable(inline="always")
 def output(sums: Floats, terms: Floats, row: int, column: int, step: float, low: float) -> Any:
     """Sixteen of a linear layer's outputs for one token."""
-    offset = load(terms, 1, column) * low + load(terms, 2, column)
-    return load(sums, row, column) * (load(terms, 0, column) * step) + offset
+    offset = multiply_add(load(terms, 1, column), low, load(terms, 2, column))
+    return multiply_add(load(sums, row, column), load(terms, 0, column) * step, offset)
 
 
-@kernel
+@reproducible_kernel
 def take(values: Floats, at: int, width: int, layer: Linear, work: Work, row: int) -> None:
     """Make a row of `values` one token's input to the layer."""
     rows, ranges = work.rows, work.ranges
@@ -75,34 +76,34 @@ def take(values: Floats, at: int, width: int, layer: Linear, work: Work, row: in
     low = np.rint(low / step) * step  # zero is exact, or the many values near it would all be rounded the same way
     ranges[row, 0], ranges[row, 1], inverse = step, low, np.float32(1) / step
     for column in range(0, width, LANES):
-        lanes.store_bytes(rows, row, column // 4, (load(values, at, column) - low) * inverse + 0.5)
+        lanes.store_bytes(rows, row, column // 4, multiply_add(load(values, at, column) - low, inverse, 0.5))
 
 
-@kernel
+@reproducible_kernel
 def normalize(tokens: Floats, row: int, norm: Floats, epsilon: float, into: Floats, at: int) -> None:
     """Layer normalization of one token, with the (2, width) gain and bias."""
     width, sums, squares = tokens.shape[1], filled(0), filled(0)
     for column in range(0, width, LANES):
         values = load(tokens, row, column)
-        sums, squares = sums + values, squares + values * values
+        sums, squares = sums + values, multiply_add(values, values, squares)
     mean = lanes.total(sums) / width
     inverse = 1 / np.sqrt(max(lanes.total(squares) / width - mean * mean, 0) + epsilon)
     for column in range(0, width, LANES):
         values = (load(tokens, row, column) - mean) * inverse
-        store(into, at, column, values * load(norm, 0, column) + load(norm, 1, column))
+        store(into, at, column, multiply_add(values, load(norm, 0, column), load(norm, 1, column)))
 
 
-@kernel
+@reproducible_kernel
 def add_outputs(tokens: Floats, row: int, layer: Linear, work: Work) -> None:
     sums, terms, step, low = work.sums, layer.terms, work.ranges[row, 0], work.ranges[row, 1]
     for column in range(0, tokens.shape[1], LANES):
         store(tokens, row, column, load(tokens, row, column) + output(sums, terms, row, column, step, low))
 
 
-@kernel
+@reproducible_kernel
 def activate(row: int, layer: Linear, work: Work) -> None:
     """GELU of the layer's outputs, into `work.line`. Its tanh form is within 0.0005 of the exact one."""
     sums, terms, line, step, low = work.sums, layer.terms, work.line, work.ranges[row, 0], work.ranges[row, 1]
     for column in range(0, terms.shape[1], LANES):
         x = output(sums, terms, row, column, step, low)
-        store(line, 0, column, x / (exp2(x * (x * x * (0.044715 * _GELU) + _GELU)) + 1))
+        store(line, 0, column, x / (exp2(x * multiply_add(x * x, 0.044715 * _GELU, _GELU)) + 1))

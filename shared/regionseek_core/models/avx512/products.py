@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from regionseek_core.compiled import kernel
+from regionseek_core.compiled import reproducible_kernel
 from regionseek_core.features import Floats
 from regionseek_core.models.avx512.lanes import FLOATS, INTEGER, INTEGERS, LANES, call, repeated
 
@@ -70,7 +70,7 @@ def _tile(kind: Any, add: Callable[..., Any]) -> Any:
 _int8_tile, _bfloat16_tile = _tile(INTEGERS, _add_int8), _tile(FLOATS, _add_bfloat16)
 
 
-@kernel
+@reproducible_kernel
 def multiply(rows: Words, panels: Words, result: Floats, quantized: bool) -> None:
     """Multiply the rows by (panels, words, PANEL): uint8 by int8 if `quantized`."""
     tiles, steps = len(rows) // TILE_ROWS, panels.shape[1]
@@ -87,7 +87,7 @@ def multiply(rows: Words, panels: Words, result: Floats, quantized: bool) -> Non
                 _bfloat16_tile(left, panel, steps, into, result.strides[0], ahead, stride)
 
 
-@kernel
+@reproducible_kernel
 def aligned(rows: int, columns: int) -> Words:
     """An empty matrix that starts on a cache line."""
     spare = np.empty(rows * columns + LANES, np.int32)

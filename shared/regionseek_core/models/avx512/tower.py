@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionseek_core.compiled import kernel
+from regionseek_core.compiled import reproducible_kernel
 from regionseek_core.features import Arrays, Floats
 from regionseek_core.models.avx512.attention import attend
 from regionseek_core.models.avx512.layers import Linear, Work, activate, add_outputs, new_work, normalize, take
@@ -59,7 +59,7 @@ class KernelTower:
         return state
 
 
-@kernel
+@reproducible_kernel
 def _run_block(tokens: Floats, block: _Block, work: Work, gathered: Floats) -> None:
     norms, attention, mix, widen, narrow = block
     (count, width), line, before_attention, before_feed = tokens.shape, work.line, norms[0], norms[1]
@@ -84,7 +84,7 @@ def _run_block(tokens: Floats, block: _Block, work: Work, gathered: Floats) -> N
         add_outputs(tokens, row, narrow, work)
 
 
-@kernel
+@reproducible_kernel
 def _normalize_all(tokens: Floats, norm: Floats) -> None:
     for row in range(len(tokens)):
         normalize(tokens, row, norm, EPSILON, tokens, row)
