@@ -72,15 +72,16 @@ def cost(store, profile, others):
             watched.save_search(str(number), image_id=name, boxes=[thing["box"]] if number % 2 else None)
     watched.add(next(fresh)[1])
     watched.wait()
-    slowdowns = []
+    slowdowns, cpu_slowdowns = [], []
     for _ in range(ROUNDS):
         batch, taken = [next(fresh)[1] for _ in range(TIMED // ROUNDS)], []
         for photos in (plain, watched):
-            began = time.perf_counter()
+            began = time.perf_counter(), time.process_time()
             photos.add_many(batch)
             photos.wait()
-            taken.append(time.perf_counter() - began)
-        slowdowns.append(taken[1] / taken[0] - 1)
+            taken.append((time.perf_counter() - began[0], time.process_time() - began[1]))
+        slowdowns.append(taken[1][0] / taken[0][0] - 1)
+        cpu_slowdowns.append(taken[1][1] / taken[0][1] - 1)
     ready, delays = {}, []
     for event in watched.events():
         if event.type == "image.ready":
@@ -90,6 +91,7 @@ def cost(store, profile, others):
     delays = sorted(delays[len(delays) // 10 :])  # the first image waits while every search is planned
     return {
         "slowdown": statistics.median(slowdowns),
+        "cpu_slowdown": statistics.median(cpu_slowdowns),
         "matches": len(delays),
         "median_delay": statistics.median(delays),
         "p95_delay": delays[int(0.95 * len(delays))],

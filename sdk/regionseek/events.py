@@ -15,7 +15,8 @@ from regionseek_core.limits import MAX_BATCH
 
 Webhooks = list[v1.Webhook]
 Types = str | Iterable[str] | None
-_RECONNECT_PAUSE, _RECONNECT_SECONDS = 0.5, 120.0
+_RECONNECT_PAUSE, _FIRST_PAGE = 100  # events; many readers want only the first few
+_RECONNECT_SECONDS = 0.5, 120.0
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,10 @@ class EventFeed:
         if follow and newest_first:
             raise InvalidArgument("follow waits for new events, so it cannot be newest first.")
         fields = {"after": after, "types": _named(types), "search": search, "newest_first": newest_first}
-        request = arguments.message(v1.ListEventsRequest, collection=self.name, limit=MAX_BATCH, **fields)
-        pages = (_followed if follow else _listed)(self._stub, request, self._stub.ListEvents(request))
+        request = arguments.message(v1.ListEventsRequest, collection=self.name, limit=_FIRST_PAGE, **fields)
+        first = self._stub.ListEvents(request)
+        request.limit = MAX_BATCH
+        pages = (_followed if follow else _listed)(self._stub, request, first)
         return (Event.of(event) for page in pages for event in page.events)
 
     def latest_cursor(self) -> str:

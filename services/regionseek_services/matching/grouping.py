@@ -1,11 +1,11 @@
 """The eighth stage, for a search with `group_by`: gather hits that share a value, and page by groups."""
 
-import unicodedata
 from typing import Any
 
 from regionseek_core import metadata, v1
 from regionseek_core.catalog.features import Card
 from regionseek_core.metadata import Kind
+from regionseek_core.text import normalised
 from regionseek_services.matching.fetching import NONE_FOUND, Found
 from regionseek_services.matching.parsing import Page
 
@@ -21,7 +21,7 @@ class Groups:
     """
 
     def __init__(self, request: v1.SearchRequest, wanted: int) -> None:
-        self._field = unicodedata.normalize("NFC", request.group_by)
+        self._field = normalised(request.group_by)
         self._per_group, self._wanted = request.per_group or 1, wanted
         self.depth = max(_LEAST_DEPTH, _DEPTH_PER_HIT * wanted * self._per_group)  # of one pass
         self._offered = NONE_FOUND
@@ -55,9 +55,11 @@ class Groups:
         return self._offered.take([position for members in groups for position in members])
 
     def _take(self, position: int, card: Card) -> bool:
+        stored = v1.Struct.FromString(card.metadata).fields
+        own = {name: metadata.from_value(stored[name]) for name in stored if self._field.startswith(normalised(name))}
         values: list[_Value] = [
             (kind, value)
-            for field, kind, value in metadata.attributes(metadata.from_bytes(card.metadata))
+            for field, kind, value in metadata.attributes(dict(sorted(own.items())))
             if field == self._field and kind in (Kind.NUMBER, Kind.TEXT, Kind.FLAG)
         ]
         known = [self._members[value] for value in values if value in self._members]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from regionseek_core import v1, wire
+from regionseek_core import v1
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.codebook.projection import Projection
-from regionseek_core.features import FeatureTable
+from regionseek_core.features import Features
 from regionseek_core.index.lookalikes import plan_as_given
 from regionseek_core.methods.method import Context, QueryPlan
 from regionseek_core.methods.query import Judgement, Part, Query, Source, projected_parts
@@ -80,7 +80,8 @@ def _projected_query(
     parts = [each for part in search.parts for each in _projected(part, profile, projection)]
     excluded = [*{each.key for each in judged}, *([example.key] if example else [])]
     restriction = Restriction([request.where], excluded, request.exhaustive)
-    return Query(parts, _rounds(judged, profile, projection)), restriction, projection
+    projected = codebooks.projected(collection.key, profile, collection.codebook, [each.embedding for each in judged])
+    return Query(parts, _rounds(judged, projected)), restriction, projection
 
 
 def _things(search: EmbeddedSearch, query: Query) -> list[Thing]:
@@ -98,11 +99,8 @@ def _projected(part: EmbeddedPart, profile: Profile, projection: Projection) -> 
     return projected_parts(part.source, profile.features(part.embedding), projection, part.wanted)
 
 
-def _rounds(judged: Sequence[JudgedImage], profile: Profile, projection: Projection) -> list[list[Judgement]]:
-    if not judged:
-        return []
-    table = projection.project_table(FeatureTable.of([wire.load_features(profile, each.embedding) for each in judged]))
+def _rounds(judged: Sequence[JudgedImage], projected: Sequence[Features]) -> list[list[Judgement]]:
     rounds: dict[int, list[Judgement]] = {}
-    for row, each in enumerate(judged):
-        rounds.setdefault(each.round, []).append(Judgement(table.row(row), each.relevant, each.region))
+    for each, features in zip(judged, projected, strict=True):
+        rounds.setdefault(each.round, []).append(Judgement(features, each.relevant, each.region))
     return [rounds[number] for number in sorted(rounds)]

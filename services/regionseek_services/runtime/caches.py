@@ -26,6 +26,13 @@ class CollectionCache(Generic[Value]):
             entry = self.entries.put((collection, name), _Entry(version, time.monotonic(), load()))
         return entry.value
 
+    def find(self, collection: str, name: str, version: object) -> Value | None:
+        entry = self.entries.get((collection, name))
+        return entry.value if entry and entry.version == version else None
+
+    def put(self, collection: str, name: str, version: object, value: Value) -> None:
+        self.entries.put((collection, name), _Entry(version, time.monotonic(), value))
+
 
 class Caches:
     """All of a process's caches, so that one background task can evict from them."""

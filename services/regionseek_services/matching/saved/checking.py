@@ -37,6 +37,7 @@ from regionseek_services.runtime.scope import bound
 _BATCH = 128  # images of one collection, before the others get their turn
 _CACHED_WATCHLISTS = 256
 _LONGEST_REST, _REST_PER_SECOND = 0.5, 10  # a round costs less for each image when images have gathered
+_GLANCE_SECONDS = 0.05  # during a rest, which ends once no more images are coming
 _SMALL = 256  # images. Up to here, plans are made again as the collection grows; later only with each codebook.
 
 
@@ -57,17 +58,25 @@ class Checker:
 
     def start(self, background: Background) -> None:
         def step() -> None:
-            began = time.monotonic()
-            while self._round() and not background.stopping.is_set():
+            began, checked = time.monotonic(), set[str]()
+            while self._round(checked) and not background.stopping.is_set():
                 pass
-            background.stopping.wait(min(_LONGEST_REST, _REST_PER_SECOND * (time.monotonic() - began)))
+            until = (now := time.monotonic()) + min(_LONGEST_REST, _REST_PER_SECOND * (now - began))
+            while checked and time.monotonic() < until and self._expects_more(checked):
+                if background.stopping.wait(_GLANCE_SECONDS):
+                    return
 
         background.every(0.5, "saved-searches", step, [COLLECTION_CHANGED], "saved-searches")
 
-    def _round(self) -> bool:
+    def _expects_more(self, keys: set[str]) -> bool:
+        with self._catalog.read() as db:
+            return any(row.pending for row in collections.by_keys(db, list(keys)).values())
+
+    def _round(self, checked: set[str]) -> bool:
         """Check a batch of each collection. Returns whether one has more. A failure waits until all have had a turn."""
         with self._catalog.read() as db:
             watches = saved_searches.behind(db)
+        checked.update(watch.collection for watch in watches)
         more, failure = False, None
         for watch in watches:
             try:
@@ -136,15 +145,16 @@ def _batch(profile: Profile, projection: Projection, rows: Sequence[ImageRow]) -
 
 def _report(edit: Edit, hits: Sequence[_Hit]) -> None:
     """Under the collection's lock, keep the hits that still show their picture and pass their search's filters."""
-    by_search: dict[str, list[_Hit]] = {}
+    by_filters: dict[tuple[str, bytes], list[_Hit]] = {}
     for hit in hits:
-        by_search.setdefault(hit.saved.row.id, []).append(hit)
+        own_filter = hit.saved.summary.search.where.SerializeToString(deterministic=True)
+        by_filters.setdefault((hit.saved.row.scope, own_filter), []).append(hit)
     standing: list[_Hit] = []
-    for own in by_search.values():
+    for own in by_filters.values():
         saved = own[0].saved
         with saved.as_its_owner():
             where = bound(saved.summary.search.where)
-        now = images.by_ids(edit.tx, edit.collection.key, [hit.image.id for hit in own], where)
+        now = images.by_ids(edit.tx, edit.collection.key, list({hit.image.id for hit in own}), where)
         for hit in own:
             if (row := now.get(hit.image.id)) and row.picture == hit.image.picture:
                 standing.append(hit._replace(image=row))
