@@ -15,8 +15,8 @@ from regionseek_core.limits import MAX_BATCH
 
 Webhooks = list[v1.Webhook]
 Types = str | Iterable[str] | None
-_RECONNECT_PAUSE, _FIRST_PAGE = 100  # events; many readers want only the first few
-_RECONNECT_SECONDS = 0.5, 120.0
+_FIRST_PAGE = 100  # events; many readers want only the first few
+_RECONNECT_PAUSE, _RECONNECT_SECONDS = 0.5, 120.0
 
 
 @dataclass(frozen=True)
