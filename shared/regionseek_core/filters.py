@@ -16,12 +16,12 @@ from regionseek_core.metadata import ID, PROPERTIES, Kind, comparable, from_stru
 from regionseek_core.text import normalised
 
 ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
-TEXT_TESTS = ("$contains", "$prefix")
+TEXT_TESTS = ("$contains", "$icontains", "$prefix")
 MAX_FILTER_BYTES = 8 * 2**20
 _MAX_ELEMENTS = 2 * limits.MAX_FILTER_VALUES  # the values, with the objects and lists around them
 _OPERATORS = (
-    "$in, $gt, $gte, $lt, $lte, $contains, $prefix, $exists and $not on a field or on $id, $width and $height, "
-    "and $and, $or and $not around filters"
+    "$in, $gt, $gte, $lt, $lte, $contains, $icontains, $prefix, $exists and $not on a field or on $id, $width and "
+    "$height, and $and, $or and $not around filters"
 )
 
 
@@ -143,6 +143,8 @@ def _parse_operator(field: str, name: str, value: object, depth: int) -> Filter:
     if name in TEXT_TESTS:
         if not (isinstance(value, str) and value):  # every text would pass an empty one
             raise InvalidArgument(f"{name} on {field!r} takes text that is not empty.")
+        if name == "$icontains":
+            limits.check_count(value, limits.MAX_CASELESS_CHARACTERS, "characters in $icontains")
         if field in PROPERTIES:
             return _property_test(field, name, [value])
         wanted = (normalised(value),)

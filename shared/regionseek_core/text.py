@@ -1,4 +1,4 @@
-"""Unicode normalisation, which makes text that looks the same compare equal."""
+"""Comparing text that looks the same, or that differs only in case."""
 
 import re
 import unicodedata
@@ -12,6 +12,18 @@ def normalised(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _LONG_RUN.sub(_in_canonical_order, text))
+
+
+def caseless_pattern(text: str) -> str:
+    """A regular expression for this text in any case, which Python and PostgreSQL read alike in every locale."""
+
+    def cases(character: str) -> str:
+        forms = {character, character.lower(), character.upper(), character.upper().lower()}
+        if "σ" in forms:
+            forms.add("ς")
+        return "".join(f"\\U{ord(form):08x}" for form in sorted(forms) if len(form) == 1)
+
+    return "".join(f"[{cases(character)}]" for character in text)
 
 
 def _in_canonical_order(run: re.Match[str]) -> str:

@@ -13,7 +13,11 @@ from tests.pictures import fill, ids, picture
 
 VALUES = [0, 1, 1.5, -3, 2**53, True, False, None, "", "1", "a", "B", "é", "e\u0301", "f", "a" * 4000, "%_'"]
 ORDER = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
-TEXT_TESTS = {"$contains": operator.contains, "$prefix": str.startswith}
+TEXT_TESTS = {
+    "$contains": operator.contains,
+    "$icontains": lambda text, part: part.lower() in text.lower(),
+    "$prefix": str.startswith,
+}
 
 
 def metadata_of(number):
@@ -56,7 +60,7 @@ values = st.sampled_from(VALUES)
 tests = st.one_of(
     values,
     st.fixed_dictionaries({"$in": st.lists(values, max_size=3)}),
-    *(st.fixed_dictionaries({name: st.sampled_from([*"aAbe%_1é", "aa", "e\u0301"])}) for name in TEXT_TESTS),
+    *(st.fixed_dictionaries({name: st.sampled_from([*"aAbe%_1éÉ.[\\", "aa", "e\u0301"])}) for name in TEXT_TESTS),
     st.fixed_dictionaries({"$exists": st.booleans()}),
     st.dictionaries(
         st.sampled_from(list(ORDER)), values.filter(lambda v: kind(v) in (float, str)), min_size=1, max_size=1
@@ -180,6 +184,9 @@ def sized(store):
     ("where", "expected"),
     [
         ({"$id": {"$contains": "IMG_12"}}, "IMG_12.jpg a/IMG_123.jpg"),
+        ({"$id": {"$icontains": "iMg_12.JPG"}}, "IMG_12.jpg"),
+        ({"$id": {"$icontains": "\xc9"}}, "e\u0301"),
+        ({"$id": {"$icontains": "x" * 255}}, ""),
         ({"$id": {"$contains": "%"}}, "img_12%"),
         ({"$id": {"$prefix": "a/"}}, "a/IMG_123.jpg"),
         ({"$id": {"$in": ["\xe9", "2023-03-05", "2023-03", "absent"]}}, "2023-03-05 e\u0301"),
@@ -196,7 +203,15 @@ def test_filters_test_an_images_id_and_size(sized, where, expected):
 
 
 @pytest.mark.parametrize(
-    "where", [{"$id": 5}, {"$width": "5"}, {"$width": {"$prefix": "5"}}, {"a": {"$contains": ""}}, {"$unready": True}]
+    "where",
+    [
+        {"$id": 5},
+        {"$width": "5"},
+        {"$width": {"$prefix": "5"}},
+        {"a": {"$contains": ""}},
+        {"$unready": True},
+        {"a": {"$icontains": "x" * 256}},
+    ],
 )
 def test_a_test_that_can_only_be_a_mistake_is_refused(sized, where):
     with pytest.raises(InvalidArgument):

@@ -25,6 +25,7 @@ from sqlalchemy import (
 from regionseek_core import filters, metadata, sort_keys
 from regionseek_core.catalog.schema import attributes, images
 from regionseek_core.periods import Interval
+from regionseek_core.text import caseless_pattern
 
 _PROPERTIES: dict[str, ColumnElement[Any]] = {
     metadata.ID: func.coalesce(images.c.composed_id, images.c.id),
@@ -87,6 +88,8 @@ def _compared(column: ColumnElement[Any], comparison: filters.Comparison) -> Col
     _, operator, values = comparison
     if operator == "$prefix":
         return func.substr(column, 1, len(values[0])) == values[0]
+    if operator == "$icontains":
+        return column.regexp_match(caseless_pattern(values[0]))
     if operator == "$contains":
         return func.replace(column, values[0], "") != column
     return column.in_(values) if operator == "$in" else filters.ORDERINGS[operator](column, values[0])

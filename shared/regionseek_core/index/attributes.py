@@ -1,6 +1,7 @@
 """Metadata in columns, and filters as masks over them."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,10 +16,17 @@ from regionseek_core.index.bitmaps import Mask
 from regionseek_core.index.column import Column, Columns
 from regionseek_core.index.text_ranks import TextRanks
 from regionseek_core.metadata import Kind, Metadata, attributes
+from regionseek_core.text import caseless_pattern
+
+
+def _contain_in_any_case(texts: NDArray[Any], part: str) -> Mask:
+    return np.fromiter(map(bool, map(re.compile(caseless_pattern(part)).search, texts)), bool, len(texts))
+
 
 _TESTS: dict[str, Callable[[Any, Any], Any]] = filters.ORDERINGS | {
     "$prefix": np.strings.startswith,
     "$contains": lambda texts, part: np.strings.find(texts, part) >= 0,
+    "$icontains": _contain_in_any_case,
 }
 
 

@@ -6,13 +6,7 @@ import { narrowed } from "../filters/conditions.js";
 const LARGEST_PAGE = 1000;
 const IDS_IN_A_URL = 50;
 
-/** The server compares letter for letter, so a name is also sought in capitals, in lower case and capitalised. */
-export function filterOf({ where, name }) {
-  if (!name) return where;
-  const lower = name.toLowerCase();
-  const forms = new Set([name, lower, name.toUpperCase(), lower.replace(/(?<!\p{L})\p{L}/gu, (c) => c.toUpperCase())]);
-  return narrowed(where, { $or: [...forms].map((form) => ({ $id: { $contains: form } })) });
-}
+export const filterOf = ({ where, name }) => (name ? narrowed(where, { $id: { $icontains: name } }) : where);
 
 /** The first `size` images, or as many as there are, going on from an `earlier` listing. */
 export async function list({ api, fields }, address, size, earlier = { images: [] }) {
