@@ -15,6 +15,9 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
+    def truncate(self, length: int) -> None:
+        self.values = self.values[:length]
+
     def extend(self, more: ArrayLike) -> None:
         more = np.asarray(more)
         used = len(self.values)

@@ -49,7 +49,9 @@ class Rows:
 
     def append(self, keys: Sequence[int], changes: Sequence[int], stamps: Sequence[int], table: FeatureTable) -> Ints:
         rows = np.arange(len(self.keys), len(self.keys) + len(keys))
-        vectors = {name: getattr(table, name) for name in VECTORS}  # they go first, since their storage may fail
+        # The vectors go first, since their storage may fail. What an earlier failure left of them is dropped.
+        self._columns["regions"].truncate(len(self.table.regions))
+        vectors = {name: getattr(table, name) for name in VECTORS}
         if self._compact:
             vectors = {name: np.rint(part.clip(-1, 1) * _INT8_STEPS).astype(np.int8) for name, part in vectors.items()}
         places = {"areas": table.areas, "starts": table.starts[1:] + self.table.starts[-1]}

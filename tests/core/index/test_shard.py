@@ -151,6 +151,23 @@ def test_new_metadata_takes_effect_without_a_new_row(codebook, changes):
     assert (search(earlier, wanted, 1).changes.tolist(), search(earlier, wanted, 1, moved).size) == ([first], 0)
 
 
+def test_changes_can_be_applied_again_after_their_storage_failed(codebook, changes):
+    class Failing(Column):
+        def extend(self, more):
+            if not next(room):
+                raise OSError("The disk is full.")
+            super().extend(more)
+
+    room = iter([True, True, True, False, True, True])
+    shard, whole = Shard(DEEP, codebook, new_column=Failing), Shard(DEEP, codebook)
+    shard.apply(changes[:5])
+    with pytest.raises(OSError, match="full"):
+        shard.apply(changes[5:9])
+    shard.apply(changes[7:12])
+    whole.apply(changes[:5] + changes[7:12])
+    np.testing.assert_equal(search(shard, plan(codebook, 0), 10), search(whole, plan(codebook, 0), 10))
+
+
 @settings(max_examples=40)
 @given(
     st.lists(st.dictionaries(st.integers(0, 11), st.none() | st.integers(0, 30), max_size=6), max_size=6),
