@@ -17,7 +17,6 @@ from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.images import ImageRow
 from regionseek_core.catalog.saved_searches import Watch
 from regionseek_core.catalog.writes import Edit
-from regionseek_core.codebook.projection import Projection
 from regionseek_core.errors import Superseded
 from regionseek_core.features import FeatureTable
 from regionseek_core.profiles.profile import Profile
@@ -114,7 +113,7 @@ class Checker:
         collection = collection._replace(change=max(collection.change, *(row.change for row in rows.values())))
         profile, hits = profile_of(collection), []
         watchlist = self._watchlist(collection, profile, watch)
-        for saved, ranking in watchlist.matches(collection, _batch(profile, watchlist.projection, list(rows.values()))):
+        for saved, ranking in watchlist.matches(collection, _batch(profile, list(rows.values()))):
             found = [rows[key] for key in ranking.keys.tolist()]
             boxes = np.split(match_boxes(ranking, [row.layout for row in found]), np.cumsum(ranking.counts))
             for row, confidence, own in zip(found, ranking.confidences.tolist(), boxes, strict=False):
@@ -122,11 +121,9 @@ class Checker:
         return hits
 
     def _watchlist(self, collection: CollectionRow, profile: Profile, watch: Watch) -> Watchlist:
-        def new() -> Watchlist:
-            projection = self._codebooks.get(collection.key, profile, collection.codebook).projection
-            return Watchlist(self._planner, self._pipeline, projection)
-
-        watchlist = self._watchlists.get(collection.key, new, version=collection.codebook)
+        watchlist = self._watchlists.get(collection.key, lambda: Watchlist(self._planner, self._pipeline))
+        projection = self._codebooks.get(collection.key, profile, collection.codebook).projection
+        watchlist.adopt(collection.codebook, projection)
         if not collection.codebook:
             watchlist.grow(min(collection.ready, _SMALL))
         if watchlist.edits != watch.edits:
@@ -137,9 +134,9 @@ class Checker:
         return watchlist
 
 
-def _batch(profile: Profile, projection: Projection, rows: Sequence[ImageRow]) -> Batch:
+def _batch(profile: Profile, rows: Sequence[ImageRow]) -> Batch:
     embeddings = [wire.load_embedding(profile, row.data) for row in rows]
-    table = projection.project_table(FeatureTable.of([*map(profile.features, embeddings)]))
+    table = FeatureTable.of([*map(profile.features, embeddings)])
     return Batch(np.array([row.key for row in rows]), np.array([row.change for row in rows]), embeddings, table)
 
 

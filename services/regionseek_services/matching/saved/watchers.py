@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from regionseek_core import v1
 from regionseek_core.catalog.saved_searches import SavedRow
+from regionseek_core.codebook.projection import Projection
 from regionseek_core.features import Embedding, FeatureTable, Floats
 from regionseek_core.index.ranking import Ranking
 from regionseek_core.keypoints.index import KeypointIndex
 from regionseek_core.keypoints.stored import KEYPOINTS, keypoints_of
+from regionseek_core.methods.adaptive.scorer import Ceilings
 from regionseek_core.methods.method import Context, Method, QueryPlan
 from regionseek_core.methods.query import Query
 from regionseek_core.methods.registry import SCORINGS
@@ -20,9 +23,11 @@ from regionseek_core.rpc import call
 from regionseek_core.verification.evidence import Candidates, Thing
 from regionseek_core.verification.identity import judge
 from regionseek_core.verification.promotion import of_all
+from regionseek_services.matching.planning import PlannedSearch
 
 _MISSES = 6  # in a row, after which the less similar searches are not tried on an image
 _VOTED = 16
+_ROUNDING = 1e-3  # of a confidence
 _LENIENCE = 0.8  # of a threshold: alone, an image can get a little less confidence than it does beside its rivals
 
 
@@ -32,7 +37,10 @@ class Batch(NamedTuple):
     keys: np.ndarray
     changes: np.ndarray
     embeddings: Sequence[Embedding]
-    table: FeatureTable  # projected
+    table: FeatureTable
+
+    def projected(self, projection: Projection) -> "Batch":
+        return self._replace(table=projection.project_table(self.table))
 
 
 class Saved(NamedTuple):
@@ -56,10 +64,12 @@ class KindWatcher(NamedTuple):
     query: Query
     context: Context
     plan: QueryPlan
+    codebook: int  # the version that it was planned under
 
     @classmethod
-    def of(cls, saved: Saved, method: Method, query: Query, context: Context, plan: QueryPlan) -> "KindWatcher":
-        return cls(saved, method, replace(query, rounds=()), replace(context, neighbours={}), plan)
+    def of(cls, saved: Saved, search: PlannedSearch) -> "KindWatcher":
+        query, context = replace(search.query, rounds=()), replace(search.context, neighbours={})
+        return cls(saved, search.parsed.method, query, context, search.plan, search.collection.codebook)
 
     def matches(self, batch: Batch) -> Ranking | None:
         scoring, rows = SCORINGS[self.plan.scoring], np.arange(batch.table.rows)
@@ -72,12 +82,27 @@ class KindWatcher(NamedTuple):
         return ranking._replace(confidences=confidences[rows])
 
 
+class KindScreen:
+    """Searches for kinds that were planned under one codebook. One matrix product tells which are worth scoring."""
+
+    def __init__(self, watchers: Sequence[KindWatcher]) -> None:
+        self._watchers, self._ceilings = watchers, Ceilings([watcher.plan for watcher in watchers])
+        self._thresholds = np.array([watcher.saved.threshold for watcher in watchers]) - _ROUNDING
+        self.projection = watchers[0].context.projection
+
+    def matches(self, batch: Batch) -> Iterator[tuple[Saved, Ranking]]:
+        """The batch is under this screen's projection."""
+        for watcher in compress(self._watchers, self._ceilings.of(batch.table) >= self._thresholds):
+            if ranking := watcher.matches(batch):
+                yield watcher.saved, ranking
+
+
 class ThingWatcher(NamedTuple):
     """For a picture or boxes without feedback, which ask for the very same thing."""
 
     saved: Saved
     things: Sequence[Thing]
-    region: Floats  # projected, of its first thing
+    region: Floats  # unprojected, of its first thing
 
 
 class ThingScreen:
@@ -86,8 +111,9 @@ class ThingScreen:
     It turns the search round: the image is the query, and the saved things are the collection.
     """
 
-    def __init__(self, watchers: Sequence[ThingWatcher]) -> None:
-        self._watchers, self._regions = watchers, np.stack([watcher.region for watcher in watchers])
+    def __init__(self, watchers: Sequence[ThingWatcher], projection: Projection) -> None:
+        self._watchers = watchers
+        self._regions = projection.project_regions(np.stack([watcher.region for watcher in watchers]))
         keypoints = [points for watcher in watchers if (points := watcher.things[0].keypoints) is not None]
         self._index = KeypointIndex()
         self._index.add(keypoints, np.arange(len(keypoints)))

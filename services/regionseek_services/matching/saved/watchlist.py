@@ -1,5 +1,6 @@
 """One collection's saved searches in memory, and which of them match a batch of new images."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -11,18 +12,35 @@ from regionseek_core.codebook.projection import Projection
 from regionseek_core.index.ranking import Ranking
 from regionseek_services.matching.pipeline import Pipeline
 from regionseek_services.matching.saved.resuming import Planner
-from regionseek_services.matching.saved.watchers import Batch, KindWatcher, Saved, ThingScreen, ThingWatcher
+from regionseek_services.matching.saved.watchers import Batch, KindScreen, KindWatcher, Saved, ThingScreen, ThingWatcher
+
+_LEAST_REPLANNED, _CODEBOOKS_PER_CYCLE = 32, 8
 
 
 class Watchlist:
-    """It holds for one projection. Only the background task that checks new images uses it."""
+    """Only the background task that checks new images uses it."""
 
-    def __init__(self, planner: Planner, pipeline: Pipeline, projection: Projection) -> None:
-        self._planner, self._pipeline, self.projection = planner, pipeline, projection
+    def __init__(self, planner: Planner, pipeline: Pipeline) -> None:
+        self._planner, self._pipeline = planner, pipeline
         self._watchers: dict[str, KindWatcher | ThingWatcher | None] = {}
         self._screens: list[ThingScreen] = []
-        self._size = 0
+        self._kinds: list[KindScreen] = []
+        self._projection, self._codebook, self._size = Projection(), -1, 0
         self.edits: int | None = None  # of the collection's watch, when this was brought up to date
+
+    def adopt(self, codebook: int, projection: Projection) -> None:
+        """A plan holds under the codebook that it was made with, so each new codebook renews only the oldest plans.
+
+        Planning a thousand again at once would hold up new images' matches for seconds.
+        """
+        if codebook == self._codebook:
+            return
+        ages = sorted((each.codebook, key) for key, each in self._watchers.items() if isinstance(each, KindWatcher))
+        renewed = max(_LEAST_REPLANNED, math.ceil(len(ages) / _CODEBOOKS_PER_CYCLE))
+        for place, (planned_under, key) in enumerate(ages):
+            if place < renewed or not planned_under:
+                del self._watchers[key]
+        self._codebook, self._projection, self.edits = codebook, projection, None
 
     def refresh(self, collection: CollectionRow, rows: Sequence[SavedRow]) -> None:
         """Prepare the searches that are new, and forget those that are gone."""
@@ -31,10 +49,14 @@ class Watchlist:
                 self._watchers[row.id] = self._prepare(collection, Saved(row, row.message()))
         self._watchers = {row.id: self._watchers[row.id] for row in rows}
         by_scope = defaultdict(list)  # so that one tenant's searches cannot crowd out another's
+        by_codebook = defaultdict(list)
         for watcher in self._watchers.values():
             if isinstance(watcher, ThingWatcher):
                 by_scope[watcher.saved.row.scope].append(watcher)
-        self._screens = [*map(ThingScreen, by_scope.values())]
+            elif watcher:
+                by_codebook[watcher.codebook].append(watcher)
+        self._screens = [ThingScreen(watchers, self._projection) for watchers in by_scope.values()]
+        self._kinds = [*map(KindScreen, by_codebook.values())]
 
     def grow(self, size: int) -> None:
         """Without a codebook, what a kind is learned against is the collection itself, so those plans are outgrown."""
@@ -44,9 +66,10 @@ class Watchlist:
 
     def matches(self, collection: CollectionRow, batch: Batch) -> Iterator[tuple[Saved, Ranking]]:
         """The images that each search is sure enough of. Its filters have yet to be applied."""
-        for watcher in self._watchers.values():
-            if isinstance(watcher, KindWatcher) and (ranking := watcher.matches(batch)):
-                yield watcher.saved, ranking
+        given, batch = batch, batch.projected(self._projection)
+        for kinds in self._kinds:
+            is_current = kinds.projection is self._projection
+            yield from kinds.matches(batch if is_current else given.projected(kinds.projection))
         suspected: dict[str, tuple[Saved, list[int]]] = {}
         for screen in self._screens:
             for row, key in enumerate(batch.keys.tolist()):
@@ -65,6 +88,6 @@ class Watchlist:
                 return None
             search, judged = resumed
             if not judged.cards and (given := self._pipeline.unexpanded(search)).things:
-                return ThingWatcher(saved, given.things, given.query.features.regions[0])
-            planned = self._planner.plan(search, judged)
-        return KindWatcher.of(saved, planned.parsed.method, planned.query, planned.context, planned.plan)
+                region = search.parsed.profile.features(given.things[0].embedding).regions[0]
+                return ThingWatcher(saved, given.things, region.copy())
+            return KindWatcher.of(saved, self._planner.plan(search, judged))

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionseek_core.features import Arrays, FeatureTable, Floats, Ints
 from regionseek_core.methods.adaptive.matching import best_matches, best_products, global_products
-from regionseek_core.methods.adaptive.relevance import SLOPE, THRESHOLD, RelevanceModel, RelevanceModels
+from regionseek_core.methods.adaptive.relevance import SLOPE, THRESHOLD, RelevanceModel, RelevanceModels, chance
 from regionseek_core.methods.method import Matches, QueryPlan
 from regionseek_core.vectors import unit
 
@@ -72,6 +72,25 @@ class Scorer(NamedTuple):
         probes = (vectors if vectors.any() else None for vectors in (regions, wholes))
         arrays = {name: np.asarray(value) for name, value in self._asdict().items()}
         return QueryPlan(NAME, arrays, weights, next(probes), next(probes), joint)
+
+
+class Ceilings:
+    """For many plans at once, a chance that no image's own can exceed: that of the plan's first term."""
+
+    def __init__(self, plans: Sequence[QueryPlan]) -> None:
+        """There is at least one plan. Each first term is wanted, with a share of 1, as a query's parts are."""
+        models = []
+        for plan in plans:
+            own = Scorer._make(plan.arrays[name] for name in Scorer._fields)
+            guard = len(own.shares) if 0 in own.guarded[:1] else 0
+            each = RelevanceModels(own.regions, own.global_embeddings, own.offsets).each()
+            models += [each[0], each[guard]]
+        self._models = RelevanceModels.of(models)
+
+    def of(self, table: FeatureTable) -> Floats:
+        """(plans,) over all the rows."""
+        responses = self._models.responses(table).reshape(-1, 2 * table.rows).max(axis=1)
+        return chance(SLOPE * (responses - THRESHOLD))
 
 
 def score(arrays: Arrays, table: FeatureTable, rows: Ints) -> Floats:
