@@ -80,11 +80,11 @@ services:
     autoscaling:
       minReplicas: 1
       backlogPerReplica: 2000
-  # These are for each shard.
+  # These are for each shard, of up to 250,000 `hybrid` images. See "Sizing a shard" in docs/deployment.md.
   indexing:
     resources:
-      requests: { cpu: "1", memory: 2Gi }
-      limits: { memory: 8Gi }
+      requests: { cpu: "1", memory: 5Gi, ephemeral-storage: 8Gi }
+      limits: { memory: 10Gi }
   matching: {}
   prediction: {}
   clustering:
@@ -95,7 +95,7 @@ services:
   worker:
     replicas: 1
     resources:
-      requests: { cpu: "1", memory: 1Gi }
+      requests: { cpu: "1", memory: 3Gi }
       limits: { memory: 4Gi }
 
 # The job that runs `regionseek migrate` at each install and upgrade. It too starts from `defaults`.

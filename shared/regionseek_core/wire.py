@@ -12,7 +12,7 @@ from regionseek_core.fields.field import Segmentation
 from regionseek_core.methods.method import QueryPlan
 from regionseek_core.profiles.profile import Profile
 
-_HINTS = ("weights", "probes", "global_probes", "joint_probes", "peers", "shortlist")
+_HINTS = ("weights", "probes", "global_probes", "joint_probes", "contrast_probes", "peers", "shortlist")
 
 
 def pack(arrays: Arrays) -> v1.Arrays:

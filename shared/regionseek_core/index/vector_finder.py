@@ -16,6 +16,7 @@ from regionseek_core.methods.method import QueryPlan
 
 _LEAST_DEPTH, _DEPTH_PER_HIT = 120, 4
 _CROWDED, _CROWDING = 100_000, 0.3  # past so many images, near neighbours crowd in, and depth grows by this power
+_CONTRAST_CROWDING, _JOINT_CROWDING = 0.7, 0.4  # added to that power where no single probe says which are best
 _MIXED_DEPTH = 3  # times as deep when regions and global embeddings both count, since neither list then decides alone
 _JOINT_DEPTH = 11.0  # times the root of the images: showing several things, the best are far down each one's list
 _LEAST_CLUSTERS = 8
@@ -68,7 +69,10 @@ class VectorFinder:
         fields = list(self._fields.values())
         if plan.peers is not None:
             return distinct(fields[0].regions.cluster_mates(plan.peers[:, fields[0].columns]))
-        regions, wholes = _comparable(plan.probes, plan.global_probes)
+        regions, contrast = plan.probes, plan.contrast_probes
+        if regions is not None and contrast is not None:
+            regions = np.vstack([regions, contrast])
+        regions, wholes = _comparable(regions, plan.global_probes)
         lists = [
             (index, probes)
             for field in fields
@@ -76,8 +80,10 @@ class VectorFinder:
             if (probes := field.probes(joined)) is not None
         ]
         passing = rows if allowed is None else bitmaps.size(allowed)
-        crowding = max(1, passing / _CROWDED) ** _CROWDING
-        depth = math.ceil(self._effort.depth * crowding * (_LEAST_DEPTH + _DEPTH_PER_HIT * wanted))
+        crowd = max(1, passing / _CROWDED)
+        more = _CONTRAST_CROWDING if contrast is not None else _JOINT_CROWDING if plan.joint_probes is not None else 0
+        effort = self._effort.depth * crowd**more
+        depth = math.ceil(effort * crowd**_CROWDING * (_LEAST_DEPTH + _DEPTH_PER_HIT * wanted))
         depth *= _MIXED_DEPTH if len(lists) > 1 else 1
         listed = depth * sum(len(probes) for _, probes in lists) if plan.joint_probes is None else 4 * depth
         if not listed or passing < max(self._effort.exact_below, listed):
@@ -90,19 +96,13 @@ class VectorFinder:
             distances, near = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
             lengths = np.concatenate([np.linalg.norm(probes, axis=1) for _, probes in lists])
             return near_all(distances, near, lengths, _PRESENCE, listed)
-        joint_depth = max(listed, math.ceil(self._effort.depth * _JOINT_DEPTH * math.sqrt(passing * wanted / 20)))
-        heads = [self._search(index, probes, wanted, allowed, share)[1].ravel() for index, probes in lists]
-        by_field = [
-            self._search(field.regions, probes, joint_depth, allowed, share)
-            for field in fields
-            if (probes := field.probes(plan.joint_probes)) is not None
-        ]
-        distances, near = (np.concatenate(arrays) for arrays in zip(*by_field, strict=True))
-        return distinct(
-            np.concatenate(
-                [*heads, near_all(distances, near, np.ones(len(near), np.float32), _JOINT_PRESENCE, 2 * listed)]
-            )
-        )
+        joint_depth = max(listed, math.ceil(effort * _JOINT_DEPTH * math.sqrt(passing * wanted / 20)))
+        apart = [(field.regions, probes) for field in fields if (probes := field.probes(plan.joint_probes)) is not None]
+        found = [self._search(index, probes, joint_depth, allowed, share) for index, probes in lists + apart]
+        heads = [near[:, :wanted].ravel() for _, near in found[: len(lists)]]
+        distances, near = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+        together = near_all(distances, near, np.ones(len(near), np.float32), _JOINT_PRESENCE, 2 * listed)
+        return distinct(np.concatenate([*heads, together]))
 
     def arrays(self) -> Arrays:
         own = {name: {"region": at.regions.array(), "global": at.wholes.array()} for name, at in self._fields.items()}

@@ -23,6 +23,8 @@ class QueryPlan:
     probes: Floats | None = None  # (n, region dimensions) images with a region of high inner product with one
     global_probes: Floats | None = None  # (n, global dimensions) the same, for global embeddings
     joint_probes: Floats | None = None  # (n, region dimensions) images with such a region for every one
+    # (n, region dimensions) more `probes`, for a score that other regions count against. They point away from those.
+    contrast_probes: Floats | None = None
     peers: Floats | None = None  # (n, region dimensions) images with a region in the cluster, or of the term, of one
     shortlist: Ints | None = None  # keys of images that rank above all others, whatever their score
 

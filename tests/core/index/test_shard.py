@@ -1,5 +1,7 @@
 """A shard against a brute-force reading of the same changes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,6 +16,8 @@ from regionseek_core.index.ranking import merge
 from regionseek_core.index.shard import Change, Eligible, Shard, is_bulk
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.metadata import to_struct
+from regionseek_core.methods.adaptive.relevance import RelevanceModel
+from regionseek_core.methods.adaptive.scorer import Scorer, Term
 from regionseek_core.methods.method import Retrieval
 from regionseek_core.profiles.registry import PROFILES
 from regionseek_core.storage.folder_blobs import FolderBlobs
@@ -101,6 +105,18 @@ def test_the_index_finds_nearly_what_a_scan_does(shard, codebook, parts, conditi
         )
         shared += len(set(found.keys) & set(exact.keys))
     assert shared >= 0.95 * 400
+
+
+def test_a_parts_neighbours_are_also_sought_away_from_the_other_parts(shard, codebook):
+    shared = {True: 0, False: 0}
+    for seed in range(20):
+        regions = codebook.projection.project(image(COUNT + seed)).regions
+        terms = [Term(RelevanceModel(regions[n], 0 * regions[n]), share) for n, share in enumerate((1, -0.75))]
+        contrasted = Scorer.of(terms, linear=True).plan(np.ones(1, np.float32))
+        exact = set(search(shard, contrasted, 20, exhaustive=True).keys)
+        for away, wanted in ((True, contrasted), (False, replace(contrasted, contrast_probes=None))):
+            shared[away] += len(exact & set(search(shard, wanted, 20).keys))
+    assert shared[True] > shared[False]
 
 
 @pytest.mark.parametrize("passing", [1, 7, 60, 600, 5999])

@@ -71,7 +71,9 @@ class Scorer(NamedTuple):
             wholes = self.global_embeddings[wanted].sum(axis=0, keepdims=True)  # where the things appear together
         probes = (vectors if vectors.any() else None for vectors in (regions, wholes))
         arrays = {name: np.asarray(value) for name, value in self._asdict().items()}
-        return QueryPlan(NAME, arrays, weights, next(probes), next(probes), joint)
+        is_contrast = self.linear and len(regions) and (self.shares < 0).any()
+        contrast = self.shares[None] @ self.regions[: len(self.shares)] if is_contrast else None
+        return QueryPlan(NAME, arrays, weights, next(probes), next(probes), joint, contrast)
 
 
 class Ceilings:
