@@ -56,6 +56,7 @@ bench: .venv/development .venv-pytorch/ready
 bench-index: .venv/product
 	$(INSTALL) --group qdrant
 	$(BIN)/python benchmarks/index.py $(DATA)/voc.tar $(DATA)/logos.tar --plot .cache/benchmarks/recall.png
+	$(BIN)/python benchmarks/throughput.py $(DATA)/voc.tar $(DATA)/logos.tar
 
 bench-quality: .venv/development .venv-pytorch/ready
 	.venv-pytorch/bin/python benchmarks/quality.py $(SETS)

@@ -2,9 +2,9 @@
 
     python benchmarks/throughput.py voc.tar logos.tar [--released CHECKOUT] [--only qdrant grpc released]
 
-Each search asks for the 20 images most like a stored one, with their metadata, and each asks by another image.
-The images are made (see made_images.py), and the stores are kept for the next run. The clients
-share the cores with the server. Each figure is the median of several rounds.
+Each search asks for the 20 images most like another stored one, with their metadata. The images are made (see
+made_images.py), and the stores are kept for the next run: 11 GB for `hybrid` and Qdrant, and 3.5 GB for `dinov2` and
+release 0.1, which needs fastapi. The clients share the cores with the server. A figure is the median of three rounds.
 
 Qdrant has the same projected region vectors, and its quickest setting that reaches recall 0.95. It gets one process
 for each core, with the clients divided evenly among them.

@@ -52,7 +52,7 @@ class Access:
         self._share = FairShare.for_settings(settings)
 
     def admit(self, headers: object = None) -> AbstractContextManager[None]:
-        """Identify the running call's sender, before its body is read."""
+        """Identify the running call's sender, before any large body is read."""
         return call.calling(key=self.identify())
 
     def guard(self, method: MethodDescriptor, handler: Handler, request: Any) -> Any:
