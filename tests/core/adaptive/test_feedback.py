@@ -23,6 +23,23 @@ def test_a_few_wrong_judgements_do_no_harm(world):
     assert world.shows(CAT, world.best(QUERY, "whole", verdicts, limit=30)).all()
 
 
+@pytest.mark.parametrize("first", [0, 20, 40])
+def test_two_slips_on_a_page_of_the_wrong_thing_do_not_hide_the_rest_of_the_query(world, first):
+    page = np.flatnonzero(world.shows(TREE) & ~world.shows(CAT))[first : first + 20]
+    verdicts = [(key, place in (3, 11)) for place, key in enumerate(page)]
+    assert world.shows(CAT, world.best([TREE, CAT], "whole", verdicts, limit=20)).all()
+
+
+def test_one_relevant_image_on_a_page_is_believed_if_the_query_explains_it(world):
+    page = np.flatnonzero(world.shows(TREE) & ~world.shows(CAT) & ~world.shows(DOG))[:19]
+    for thing, other in ((CAT, DOG), (DOG, CAT)):
+        verdicts = [
+            (np.flatnonzero(world.shows(thing) & ~world.shows(other))[0], True),
+            *((key, False) for key in page),
+        ]
+        assert world.shows(thing, world.best(QUERY, "whole", verdicts, limit=20)).all()
+
+
 def test_relevant_images_alone_teach_what_they_share(world):
     verdicts = [(key, True) for key in np.flatnonzero(world.shows(CAT))[:5]]
     assert world.shows(CAT, world.best(QUERY, "whole", verdicts, limit=30)).all()

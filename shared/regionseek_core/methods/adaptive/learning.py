@@ -44,10 +44,11 @@ class Balance(NamedTuple):
     context: float = 1.0  # times `Prior.context`
     slope: float = 1.0  # of the result, unless it is calibrated
     stray: float = -np.inf  # the response below which a relevant image is taken for a slip of the hand
+    hard: float = 0.0  # the neighbours that respond weakly, as hard negatives
 
 
 ALONE = Balance(query=0.5, random=20.0, clutter=5.0, spared=1.5)
-JUDGED = Balance(query=6.0, random=10.0, clutter=5.0, spared=1.5)
+JUDGED = Balance(query=6.0, random=10.0, clutter=5.0, spared=1.5, hard=10.0)
 # Where judgements choose one thing in a picture, a few wrong ones could choose another.
 CHOOSING = Balance(query=6.0, random=22.0, clutter=5.0, spared=1.5, context=0.2, stray=0.4)
 # Images that show several things show less typical ones, so each part must reach further into its kind.
@@ -131,9 +132,11 @@ class _Fit:
         in_favour = enlisting * recruiting * share * chance(STEEPNESS * (random - RECRUITED))
         either = in_favour + balance.random * share * self._unlike(random)
         own, cluttering = np.full_like(asked, balance.query), balance.clutter / len(clutter)
-        weights = _Rows(own, believed, self._trust, either, cluttering * self._unlike(clutter))
+        hard = balance.hard * enlisting / max(len(near), _FULL_SAMPLE) * self._unlike(near)
+        nearby = self._trust + hard + np.float32(1e-12)
+        weights = _Rows(own, believed, nearby, either, cluttering * self._unlike(clutter))
         ones = np.ones_like
-        targets = _Rows(ones(asked), self._relevant, ones(self._trust), in_favour / either, 0 * clutter)
+        targets = _Rows(ones(asked), self._relevant, 1 - hard / nearby, in_favour / either, 0 * clutter)
         self._solution = ridge(self._inputs, targets.joined(), weights.joined(), RIDGE, self._centre, self._solution)
 
     def model(self) -> RelevanceModel:
