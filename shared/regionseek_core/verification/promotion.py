@@ -29,7 +29,8 @@ def promoted(evidence: Sequence[Evidence], verdict: Verdict, keys: Ints) -> tupl
     nearest = by_rarity(commonness, *_NEAREST) if len(evidence) == 1 else 0
     order = np.lexsort((keys, -verdict.merits))
     order = order[(verdict.confidences[order] >= least_confidence) | (np.arange(len(order)) < nearest)]
-    order = order[np.argsort(verdict.confidences[order] < SURE, kind="stable")]
+    if (verdict.located & (verdict.confidences >= SURE)).any():  # no doubtful candidate precedes a verified one
+        order = order[np.argsort(verdict.confidences[order] < SURE, kind="stable")]
     return order, _falling(verdict.confidences[order])
 
 
