@@ -17,6 +17,7 @@ from regionseek_core.methods.method import QueryPlan
 _LEAST_DEPTH, _DEPTH_PER_HIT = 120, 4
 _CROWDED, _CROWDING = 100_000, 0.3  # past so many images, near neighbours crowd in, and depth grows by this power
 _CONTRAST_CROWDING, _JOINT_CROWDING = 0.7, 0.4  # added to that power where no single probe says which are best
+_LEAST_JOINT_EFFORT = 1.5
 _MIXED_DEPTH = 3  # times as deep when regions and global embeddings both count, since neither list then decides alone
 _JOINT_DEPTH = 11.0  # times the root of the images: showing several things, the best are far down each one's list
 _LEAST_CLUSTERS = 8
@@ -81,8 +82,8 @@ class VectorFinder:
         ]
         passing = rows if allowed is None else bitmaps.size(allowed)
         crowd = max(1, passing / _CROWDED)
-        more = _CONTRAST_CROWDING if contrast is not None else _JOINT_CROWDING if plan.joint_probes is not None else 0
-        effort = self._effort.depth * crowd**more
+        effort = self._effort.depth * (1 if contrast is None else crowd**_CONTRAST_CROWDING)
+        effort *= 1 if plan.joint_probes is None else max(_LEAST_JOINT_EFFORT, crowd**_JOINT_CROWDING)
         depth = math.ceil(effort * crowd**_CROWDING * (_LEAST_DEPTH + _DEPTH_PER_HIT * wanted))
         depth *= _MIXED_DEPTH if len(lists) > 1 else 1
         listed = depth * sum(len(probes) for _, probes in lists) if plan.joint_probes is None else 4 * depth
