@@ -27,6 +27,16 @@ assert len(photos.search(image_id="0")) >= 4
 resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 print(acknowledged)
 """
+LEFT_OPEN = """
+import atexit, sys, regionseek
+from tests.pictures import picture
+photos = regionseek.open(sys.argv[1]).create_collection("photos", "classic-firm")
+def while_the_program_ends():
+    photos.add(picture(), "late")
+    report = photos.wait(timeout=60)
+    print(report.ready, report.failed)
+atexit.register(while_the_program_ends)
+"""
 PAST_THE_PIXEL_LIMIT = """
 import resource, struct, sys, zlib, regionseek
 from tests.memory import peak_bytes
@@ -86,6 +96,10 @@ def test_a_full_disk_refuses_writes_and_loses_nothing(home, opened):
     assert "disk" in refusal
     report = opened().wait(timeout=90)
     assert (report.ready, report.failed) == (int(acknowledged), 0)
+
+
+def test_an_image_that_is_embedded_while_its_program_ends_does_not_fail(home):
+    assert run(LEFT_OPEN, home).split() == ["1", "0"]
 
 
 def test_a_picture_past_the_pixel_limit_fails_without_being_loaded(home):

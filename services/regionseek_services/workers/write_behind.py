@@ -16,7 +16,10 @@ class WriteBehind:
         self._writes: list[Future[None]] = []
 
     def put(self, token: str, kind: str, data: bytes) -> None:
-        self._writes.append(self._threads.submit(self._blobs.put, token, kind, data))
+        try:
+            self._writes.append(self._threads.submit(self._blobs.put, token, kind, data))
+        except RuntimeError:  # Python closes every thread pool when a program ends, before the store is closed
+            self._blobs.put(token, kind, data)
 
     def flush(self) -> None:
         """Everything put so far is durable once this returns. Raises Unavailable."""
