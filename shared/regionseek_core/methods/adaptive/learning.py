@@ -12,7 +12,7 @@ import numpy as np
 from regionseek_core.features import FeatureTable, Floats
 from regionseek_core.methods.adaptive.judged import Bags
 from regionseek_core.methods.adaptive.matching import pool_regions
-from regionseek_core.methods.adaptive.relevance import Prior, RelevanceModel, chance, ordinary, quantile
+from regionseek_core.methods.adaptive.relevance import THRESHOLD, Prior, RelevanceModel, chance, ordinary, quantile
 from regionseek_core.methods.adaptive.ridge import ridge
 from regionseek_core.vectors import unit
 
@@ -132,7 +132,9 @@ class _Fit:
         in_favour = enlisting * recruiting * share * chance(STEEPNESS * (random - RECRUITED))
         either = in_favour + balance.random * share * self._unlike(random)
         own, cluttering = np.full_like(asked, balance.query), balance.clutter / len(clutter)
-        hard = balance.hard * enlisting / max(len(near), _FULL_SAMPLE) * self._unlike(near)
+        # Where many neighbours are wanted, the weak ones are more often hard positives than hard negatives.
+        unwanted = np.sum(near < THRESHOLD) / max(len(near), 1)
+        hard = balance.hard * enlisting * self._unlike(near) / max(len(near), _FULL_SAMPLE) * unwanted**2
         nearby = self._trust + hard + np.float32(1e-12)
         weights = _Rows(own, believed, nearby, either, cluttering * self._unlike(clutter))
         ones = np.ones_like
