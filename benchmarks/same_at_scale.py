@@ -116,6 +116,7 @@ def main() -> None:
     for size in sorted(options.sizes):
         for start in range(shard.rows.living, size, BATCH):
             shard.apply([Change(key, key, {}, image(key)) for key in range(start, min(start + BATCH, size))])
+        shard.keypoints.merge()
         spent.clear()
         answers = [*map(answer, queries, embedded)]
         costs = dict(zip(("lookalikes_ms", "votes_ms"), np.median(np.reshape(spent, (-1, 2)), 0) * 1000, strict=True))
