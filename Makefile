@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt
 
@@ -31,12 +31,9 @@ check-platforms: $(BIN)/uv
 
 ## Run the numeric tests on this machine with the older libraries that Macs get.
 test-mac-pins: .venv/development
-	set -e; for machine in x86_64 arm64; do \
-		folder=$(CURDIR)/.cache/mac-pins/$$machine; rm -rf "$$folder"; \
-		pins=$$($(BIN)/python tools/pins.py --older-on $$machine); \
-		$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target "$$folder" $$pins; \
-		PYTHONPATH="$$folder" NUMBA_CACHE_DIR="$$folder/kernels" $(BIN)/pytest tests/core/index tests/core/keypoints tests/core/models; \
-	done
+	rm -rf .cache/mac-pins
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target .cache/mac-pins $$($(BIN)/python tools/pins.py --older-on-macs)
+	PYTHONPATH="$(CURDIR)/.cache/mac-pins" $(BIN)/pytest tests/core/index tests/core/keypoints tests/core/models
 
 ## The tests that need PyTorch or a large model.
 test-reference: .venv-pytorch/ready
@@ -80,7 +77,7 @@ typescript: .venv/product
 	$(BIN)/python tools/write_openapi.py > sdk/typescript/openapi.json
 	cd sdk/typescript && npm ci && npm pack
 
-## Recompile constraints.txt after a change to the dependencies.
+## Pin the latest release of every dependency in constraints.txt.
 pins: $(BIN)/uv
 	$(BIN)/python tools/pins.py
 
@@ -103,6 +100,5 @@ $(BIN)/uv:
 ## PyTorch stays out of the environment that the product is tested in.
 .venv-pytorch/ready: pyproject.toml constraints.txt | $(BIN)/uv
 	$(PYTHON) -m venv .venv-pytorch
-	.venv-pytorch/bin/pip install --quiet torch==2.13.0
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-pytorch/bin/python --editable ".[cluster,heic]" --group dev --group pytorch
 	touch $@

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +14,6 @@ from regionseek_core.models import dinov2, siglip2
 from regionseek_core.models.weights import ModelFile
 
 BATCH = 16
-Source = TypeVar("Source")
 
 
 class Model(NamedTuple):
@@ -46,7 +45,9 @@ class Embedder:
         self.precision, self._threads, self._models = precision, threads, models
         self._networks = [model.load().to(getattr(torch, precision)) for model in models]
 
-    def embed(self, sources: Sequence[Source], load: Callable[[Source], Image.Image] = Image.open) -> np.ndarray:
+    def embed[Source](
+        self, sources: Sequence[Source], load: Callable[[Source], Image.Image] = Image.open
+    ) -> np.ndarray:
         """The models' unit vectors, side by side. Each batch is decoded on as many threads as the models have."""
 
         def inputs(source: Source) -> list[np.ndarray]:

@@ -22,7 +22,7 @@ class QdrantIndex:
         self.build_seconds = 0.0  # without the making of Python lists
 
     @classmethod
-    def built(cls, folder: Path, images: Iterable[tuple[np.ndarray, Any]], half: bool = False) -> "QdrantIndex":
+    def built(cls, folder: Path, images: Iterable[tuple[np.ndarray, Any]], half: bool = False) -> QdrantIndex:
         """From each image's regions and payload, on every core, with Qdrant's default graph. Points count from 0."""
         first = next(images := iter(images))
         vectors = qdrant.EdgeVectorParams(
@@ -48,7 +48,7 @@ class QdrantIndex:
         return index
 
     @classmethod
-    def loaded(cls, folder: Path) -> "QdrantIndex":
+    def loaded(cls, folder: Path) -> QdrantIndex:
         return cls(qdrant.EdgeShard.load(str(folder)))
 
     def _timed(self, step: Callable[..., object], *arguments: object) -> None:

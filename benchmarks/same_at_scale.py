@@ -118,7 +118,7 @@ def main() -> None:
             shard.apply([Change(key, key, {}, image(key)) for key in range(start, min(start + BATCH, size))])
         shard.keypoints.merge()
         spent.clear()
-        answers = [*map(answer, queries, embedded)]
+        answers = [*map(answer, queries, embedded, strict=True)]
         costs = dict(zip(("lookalikes_ms", "votes_ms"), np.median(np.reshape(spent, (-1, 2)), 0) * 1000, strict=True))
         errors = {"calibration_errors": calibration_errors(curves(queries, answers))}
         print(json.dumps({"images": size} | figures(queries, answers) | errors | costs), flush=True)

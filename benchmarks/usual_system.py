@@ -65,7 +65,7 @@ class UsualCollection:
             scores = vectors.matrix @ (parts.mean(axis=0) + vectors.of(nearest).mean(axis=0))
         return vectors.ranked(scores, {image_id}, limit)
 
-    def start_session(self, image_id: str, limit: int) -> "UsualSession":
+    def start_session(self, image_id: str, limit: int) -> UsualSession:
         return UsualSession(self, image_id, limit)
 
 

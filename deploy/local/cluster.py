@@ -46,7 +46,7 @@ class Cluster:
         )
         return self.processes[name]
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Cluster:
         """The gateway's port opens last."""
         inner = [process for name, process in self.processes.items() if name != "gateway"]
         try:

@@ -57,7 +57,7 @@ class Process:
     def running(self) -> bool:
         return self.child is not None and self.child.poll() is None
 
-    def start(self) -> "Process":
+    def start(self) -> Process:
         with self.log.open("ab") as log:
             # Its own session, so that Ctrl-C reaches the launcher alone, which stops things in order.
             self.child = subprocess.Popen(
@@ -65,7 +65,7 @@ class Process:
             )
         return self
 
-    def wait_until_ready(self) -> "Process":
+    def wait_until_ready(self) -> Process:
         deadline = time.monotonic() + _START_SECONDS
         while not self.is_ready():
             if not self.running or time.monotonic() > deadline:

@@ -23,7 +23,7 @@ PACKAGES = ("postgresql=17", "valkey-server", "minio-server")
 
 
 @contextmanager
-def temporary_servers() -> Iterator["Servers"]:
+def temporary_servers() -> Iterator[Servers]:
     """Their folder is removed unless something fails."""
     folder = Path(tempfile.mkdtemp(prefix="regionseek-servers-"))
     folder.chmod(0o711)  # as root, PostgreSQL runs as another user
@@ -45,7 +45,7 @@ class Servers:
         self.postgres, self.valkey, self.minio = self._postgres(), self._valkey(), self._minio()
         self.all = (self.postgres, self.valkey, self.minio)
 
-    def __enter__(self) -> "Servers":
+    def __enter__(self) -> Servers:
         try:
             for process in [process.start() for process in self.all]:
                 process.wait_until_ready()

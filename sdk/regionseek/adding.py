@@ -55,7 +55,7 @@ class AddResult:
     identical: bool = False  # it was refused under replace=False, and the stored image has these very bytes
 
     @classmethod
-    def of(cls, result: v1.WriteResult) -> "AddResult":
+    def of(cls, result: v1.WriteResult) -> AddResult:
         error = errors.BY_NAME.get(result.error_kind, errors.Error)(result.error) if result.error else None
         return cls(result.id, v1.Outcome.Name(result.outcome).removeprefix("OUTCOME_").lower(), error, result.identical)
 

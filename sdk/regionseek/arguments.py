@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -14,11 +14,10 @@ from regionseek_core.metadata import to_struct
 
 ImageData = bytes | bytearray | memoryview | str | os.PathLike[str]
 Where = Mapping[str, Any] | None
-Request = TypeVar("Request", bound=Message)
 _STATES = {"pending": v1.IMAGE_STATE_PENDING, "ready": v1.IMAGE_STATE_READY, "failed": v1.IMAGE_STATE_FAILED}
 
 
-def message(kind: type[Request], /, **fields: Any) -> Request:
+def message[Request: Message](kind: type[Request], /, **fields: Any) -> Request:
     """Mappings become Structs."""
     built = kind()
     for name, value in fields.items():
@@ -62,7 +61,7 @@ def _check_size(size: int) -> None:
 def box(sides: Sequence[float]) -> v1.Box:
     try:
         left, top, right, bottom = map(float, sides)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidArgument(
             f"A box is four numbers, (left, top, right, bottom), not {sides!r:.80}. Even a single box goes in a list."
         ) from None

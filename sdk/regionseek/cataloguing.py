@@ -32,7 +32,7 @@ class SessionSummary:
     started: datetime
 
     @classmethod
-    def of(cls, session: v1.SessionSummary) -> "SessionSummary":
+    def of(cls, session: v1.SessionSummary) -> SessionSummary:
         started = datetime.fromtimestamp(session.started_at, UTC)
         return cls(session.id, session.search, session.rounds, session.finished, started)
 

@@ -19,7 +19,7 @@ class Duplicate(_Facts):
     thumbnail_url = preview_url = ""
 
     @classmethod
-    def of(cls, message: v1.Duplicate) -> "Duplicate":
+    def of(cls, message: v1.Duplicate) -> Duplicate:
         duplicate = cls(message.id, message.width, message.height)
         duplicate.thumbnail_url, duplicate.preview_url = message.thumbnail_url, message.preview_url
         return duplicate

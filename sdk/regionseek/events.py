@@ -31,7 +31,7 @@ class Event:
     box: Box | None = None
 
     @classmethod
-    def of(cls, event: v1.Event) -> "Event":
+    def of(cls, event: v1.Event) -> Event:
         confidence = event.confidence if event.HasField("confidence") else None
         details = event.error or None, event.search or None, confidence
         box = Box.of(event.box) if event.HasField("box") else None

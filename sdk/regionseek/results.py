@@ -20,7 +20,7 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def of(cls, box: v1.Box) -> "Box":
+    def of(cls, box: v1.Box) -> Box:
         left, top = round(box.left * _STEPS) / _STEPS, round(box.top * _STEPS) / _STEPS
         return cls(left, top, round(box.right * _STEPS) / _STEPS, round(box.bottom * _STEPS) / _STEPS)
 
@@ -31,7 +31,7 @@ class Region(NamedTuple):
     weight: float  # for a part of a query, how much it has come to matter
 
     @classmethod
-    def all_of(cls, regions: Iterable[v1.Region]) -> list["Region"]:
+    def all_of(cls, regions: Iterable[v1.Region]) -> list[Region]:
         return [cls(Box.of(region.box), region.area, region.weight) for region in regions]
 
 
@@ -118,7 +118,7 @@ class Vectors(NamedTuple):
     regions: list[list[float]]  # one for each of the image's regions
 
     @classmethod
-    def of(cls, field: v1.FieldVectors) -> "Vectors":
+    def of(cls, field: v1.FieldVectors) -> Vectors:
         return cls(list(field.global_embedding), [list(region.values) for region in field.regions])
 
 
@@ -138,7 +138,7 @@ class Image:
     preview_url: str | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @classmethod
-    def of(cls, image: v1.Image) -> "Image":
+    def of(cls, image: v1.Image) -> Image:
         return cls(
             image.id,
             v1.ImageState.Name(image.state).removeprefix("IMAGE_STATE_").lower(),

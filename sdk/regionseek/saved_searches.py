@@ -21,7 +21,7 @@ class SavedSearch:
     search: v1.SearchRequest
 
     @classmethod
-    def of(cls, saved: v1.SavedSearch) -> "SavedSearch":
+    def of(cls, saved: v1.SavedSearch) -> SavedSearch:
         threshold, tag = round(saved.search.min_confidence, 6), from_struct(saved.tag)
         return cls(
             saved.id, saved.name, threshold, tag, saved.judgements, saved.tagging, saved.error or None, saved.search

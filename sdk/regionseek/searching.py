@@ -1,7 +1,7 @@
 """A collection's calls that search it, and those that manage what it learns."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 from google.protobuf.message import Message
 
@@ -13,7 +13,6 @@ from regionseek.session import Session
 from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument
 
-Request = TypeVar("Request", bound=Message)
 _BATCH_SEARCHES, _BATCH_BYTES = 100, 16 * 2**20
 
 
@@ -114,7 +113,7 @@ class Searchable:
     def _search_batch(self, batch: v1.SearchManyRequest) -> list[Hits]:
         return [Hits(answer.hits, answer.regions) for answer in self._stub.SearchMany(batch).results]
 
-    def _request(self, kind: type[Request], /, **fields: Any) -> Request:
+    def _request[Request: Message](self, kind: type[Request], /, **fields: Any) -> Request:
         return arguments.message(kind, collection=self.name, **fields)
 
 

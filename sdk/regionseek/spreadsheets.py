@@ -23,7 +23,7 @@ class Sheet(NamedTuple):
     files: int  # the column that names them
 
 
-def read_sheet(path: Path, names: "Names") -> Sheet | None:
+def read_sheet(path: Path, names: Names) -> Sheet | None:
     """The delimiter and the column are those that name the most pictures. None if no row names one and says more."""
     text = _read(path)
     tables = [_rows(path, text, delimiter) for delimiter in _DELIMITERS]

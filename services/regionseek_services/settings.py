@@ -124,7 +124,7 @@ class Settings(BaseSettings):
         return [entry if entry == "*" else web_addresses.origin(entry) for entry in entries]
 
     @classmethod
-    def load(cls, **given: Any) -> "Settings":
+    def load(cls, **given: Any) -> Settings:
         """Read the environment. Keyword arguments override its variables."""
         try:
             return cls(**given)
@@ -133,7 +133,7 @@ class Settings(BaseSettings):
             raise InvalidArgument(" ".join(faults)) from None
 
     @classmethod
-    def for_service(cls, service: str) -> "Settings":
+    def for_service(cls, service: str) -> Settings:
         """Unless a port is set, an inner service listens where the others look for it."""
         settings = cls.load()
         addresses = settings.shard_addresses[settings.shard :] if service == "indexing" else []

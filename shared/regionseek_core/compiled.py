@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -11,8 +11,6 @@ from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numpy.typing import NDArray
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # Every fast-math flag but those that assume away infinities, which kernels use as "no match yet".
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
@@ -40,17 +38,17 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             self.flush()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile serially and without the GIL: numba's fallback threading layer aborts on concurrent calls."""
     return _compiled(function, _FAST_MATH)
 
 
-def reproducible_kernel(function: Function) -> Function:
+def reproducible_kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Without fast math, under which newly compiled code and cached code round differently."""
     return _compiled(function, set())
 
 
-def _compiled(function: Function, fast_math: set[str]) -> Function:
+def _compiled[Function: Callable[..., object]](function: Function, fast_math: set[str]) -> Function:
     compiled = numba.njit(nogil=True, fastmath=fast_math)(function)
     with suppress(RuntimeError):  # no cache folder is writable, so each process compiles for itself
         compiled._cache = _OptionalCache(function)  # as cache=True does

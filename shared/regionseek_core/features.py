@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from regionseek_core.compiled import kernel, stored_numbers, widened
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
-Part = TypeVar("Part")
 Arrays = dict[str, NDArray[Any]]
 """Named arrays: the form in which embeddings, query plans and codebooks are sent and stored."""
 
@@ -28,7 +27,7 @@ class Features:
     regions: Floats  # (regions, region dimensions); at least one
     areas: Floats  # (regions,) shares of the image
 
-    def only(self, region: int) -> "Features":
+    def only(self, region: int) -> Features:
         """The same image, cut down to one of its regions."""
         return Features(self.global_embedding, self.regions[region : region + 1], self.areas[region : region + 1])
 
@@ -68,7 +67,7 @@ class Runs(NamedTuple):
     starts: Ints
 
     @classmethod
-    def of(cls, arrays: Sequence[NDArray[Any]]) -> "Runs":
+    def of(cls, arrays: Sequence[NDArray[Any]]) -> Runs:
         return cls(np.concatenate(arrays), np.array([0, *accumulate(map(len, arrays))]))
 
 
@@ -94,7 +93,7 @@ class FeatureTable(NamedTuple):
     scale: float = 1.0  # a stored number times this is the feature's value
 
     @classmethod
-    def of(cls, images: Sequence[Features]) -> "FeatureTable":
+    def of(cls, images: Sequence[Features]) -> FeatureTable:
         """Stack at least one image."""
         return cls(
             np.stack([image.global_embedding for image in images]),
@@ -104,7 +103,7 @@ class FeatureTable(NamedTuple):
         )
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "FeatureTable":
+    def from_arrays(cls, arrays: Arrays) -> FeatureTable:
         return cls(arrays["global_embeddings"], arrays["regions"], arrays["areas"], arrays["starts"])
 
     def arrays(self) -> Arrays:
@@ -119,27 +118,27 @@ class FeatureTable(NamedTuple):
         span, scale = slice(self.starts[row], self.starts[row + 1]), np.float32(self.scale)
         return Features(self.global_embeddings[row] * scale, self.regions[span] * scale, self.areas[span])
 
-    def as_floats(self) -> "FeatureTable":
+    def as_floats(self) -> FeatureTable:
         scale = np.float32(self.scale)
         return FeatureTable(self.global_embeddings * scale, self.regions * scale, self.areas, self.starts)
 
-    def as_int16(self) -> "FeatureTable":
+    def as_int16(self) -> FeatureTable:
         """Of unit vectors: half the memory to read, and exact to four decimals."""
         most = np.iinfo(np.int16).max
         wholes, regions = (np.rint(each.clip(-1, 1) * most).astype(np.int16) for each in self.as_floats()[:2])
         return FeatureTable(wholes, regions, self.areas, self.starts, 1 / most)
 
-    def columns(self, span: slice) -> "FeatureTable":
+    def columns(self, span: slice) -> FeatureTable:
         """One field of a table of joined vectors."""
         return self._replace(global_embeddings=self.global_embeddings[:, span], regions=self.regions[:, span])
 
-    def first(self, count: int) -> "FeatureTable":
+    def first(self, count: int) -> FeatureTable:
         """At most so many rows from the start, without copying them."""
         starts = self.starts[: count + 1]
         end = starts[-1]
         return FeatureTable(self.global_embeddings[:count], self.regions[:end], self.areas[:end], starts, self.scale)
 
-    def take(self, rows: Ints) -> "FeatureTable":
+    def take(self, rows: Ints) -> FeatureTable:
         starts, chosen = take_runs(self.starts, rows)
         return FeatureTable(self.global_embeddings[rows], self.regions[chosen], self.areas[chosen], starts, self.scale)
 
@@ -161,6 +160,6 @@ def grouped(**groups: Arrays) -> Arrays:
     return {f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
 
 
-def within(arrays: Mapping[str, Part], group: str) -> dict[str, Part]:
+def within[Part](arrays: Mapping[str, Part], group: str) -> dict[str, Part]:
     prefix = f"{group}/"
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -24,7 +24,7 @@ class Stamp(NamedTuple):
     modified: str  # the modification time, or an object's ETag
 
     @classmethod
-    def of(cls, fingerprint: str) -> "Stamp":
+    def of(cls, fingerprint: str) -> Stamp:
         size, modified, *_ = f"{fingerprint.partition('@')[0]}:".split(":")
         return cls(int(size), modified) if size.isdecimal() and len(size) < 18 else cls(-1, fingerprint)
 
@@ -42,7 +42,7 @@ class FolderOrigin(NamedTuple):
     prefix: str
 
     @classmethod
-    def parse(cls, origin: str) -> "FolderOrigin":
+    def parse(cls, origin: str) -> FolderOrigin:
         root, _, prefix = origin.partition(_UNDER)
         return cls(root, prefix)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from google.protobuf.struct_pb2 import Struct, Value
 
@@ -44,12 +44,11 @@ class Condition:
 @dataclass(frozen=True)
 class Combination:
     operator: str  # "$and", "$or" or "$not"
-    parts: tuple["Filter", ...]
+    parts: tuple[Filter, ...]
 
 
 Filter = Condition | Combination
 EVERYTHING, NOTHING = Combination("$and", ()), Combination("$or", ())
-Truth = TypeVar("Truth")
 
 
 def parse(*wheres: Struct) -> Filter:
@@ -66,7 +65,7 @@ def field_named(name: str, purpose: str) -> str:
     return normalised(name)
 
 
-def evaluate(where: Filter, condition: Callable[[Condition], Truth], true: Truth) -> Truth:
+def evaluate[Truth](where: Filter, condition: Callable[[Condition], Truth], true: Truth) -> Truth:
     """Fold the filter over anything that has &, | and ~."""
     if isinstance(where, Condition):
         return condition(where)

@@ -21,7 +21,7 @@ def check_url(url: str, listed: Sequence[str]) -> None:
         parts = urlsplit(url)
         default_port = _PORTS[parts.scheme]
         host, port = _split(parts.netloc)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise InvalidArgument(
             "A URL must start with http:// or https:// and a host, and must hold no user name or password."
         ) from None

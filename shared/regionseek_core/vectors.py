@@ -1,13 +1,10 @@
 """Small operations on vectors, and Lloyd's k-means."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from regionseek_core.features import Floats, Ints
-
-Assignment = TypeVar("Assignment")
 
 
 def unit(vectors: Floats) -> Floats:
@@ -15,7 +12,7 @@ def unit(vectors: Floats) -> Floats:
     return np.divide(vectors, np.maximum(lengths, np.float32(1e-12)))
 
 
-def lloyd(
+def lloyd[Assignment](
     centres: Floats,
     assign: Callable[[Floats, Assignment | None], Assignment],
     update: Callable[[Assignment], Floats],

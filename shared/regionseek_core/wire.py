@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from regionseek_core import v1
-from regionseek_core.features import Arrays, Embedding, Features, Floats, Gathered, Part, Runs, grouped, within
+from regionseek_core.features import Arrays, Embedding, Features, Floats, Gathered, Runs, grouped, within
 from regionseek_core.fields.field import Segmentation
 from regionseek_core.methods.method import QueryPlan
 from regionseek_core.profiles.profile import Profile
@@ -50,7 +50,7 @@ def embedding_of(profile: Profile, arrays: Arrays) -> Embedding:
     return Embedding(_by_field(profile, arrays), arrays["areas"])
 
 
-def _by_field(profile: Profile, named: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
+def _by_field[Part](profile: Profile, named: Mapping[str, Part]) -> dict[str, dict[str, Part]]:
     first, *later = profile.field_names
     own = {name: part for name, part in named.items() if "/" not in name and name != "areas"}
     return {first: own} | {name: within(named, name) for name in later}

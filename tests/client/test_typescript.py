@@ -27,7 +27,7 @@ def server(tmp_path_factory):
 def run(server, tmp_path_factory):
     """Runs a command in a built copy of the package, which also holds the pictures and the guide's example."""
     if not shutil.which("npm"):
-        pytest.fail("These tests need Node 20 or later, with npm.", pytrace=False)
+        pytest.fail("These tests need Node 26 or later, with npm.", pytrace=False)
     folder = tmp_path_factory.mktemp("typescript")
     shutil.copytree(PACKAGE, folder, ignore=shutil.ignore_patterns("node_modules", "dist"), dirs_exist_ok=True)
     for number, name in enumerate([*(f"{n}.png" for n in range(5)), "a.jpg", "b.jpg", "query.jpg"]):

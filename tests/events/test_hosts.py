@@ -63,7 +63,7 @@ def test_the_client_reads_the_same_host_from_any_allowed_url(pieces):
     url = "http://" + "".join(pieces)
     try:
         check_url(url, ["cdn.example"])
-    except (InvalidArgument, PermissionDenied):
+    except InvalidArgument, PermissionDenied:
         return
     assert httpx2.URL(url).host.rstrip(".") == "cdn.example"
 

@@ -47,7 +47,7 @@ def alike(ours, theirs):
     if isinstance(theirs, dict):
         return ours.keys() == theirs.keys() and all(alike(ours[name], theirs[name]) for name in theirs)
     if isinstance(theirs, list):
-        return len(ours) == len(theirs) and all(map(alike, ours, theirs))
+        return len(ours) == len(theirs) and all(map(alike, ours, theirs, strict=True))
     # Two decimals can stand for one float32.
     return ours == (pytest.approx(theirs, rel=2e-7, abs=2e-45) if isinstance(theirs, float) else theirs)
 

@@ -5,12 +5,10 @@ import inspect
 from collections.abc import AsyncIterable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 from regionseek_core.rpc import call
 from regionseek_core.rpc.cancellation import Cancellation
-
-Result = TypeVar("Result")
 
 # Threads start on demand and mostly wait for the network. In the loop's own small pool, a few calls of wait() would
 # hold up every other call, and the application's DNS lookups too.
@@ -26,7 +24,7 @@ class Bridge:
         self._loop = asyncio.get_running_loop()
         self._cancellation = Cancellation()
 
-    async def run(self, function: Callable[[], Result]) -> Result:
+    async def run[Result](self, function: Callable[[], Result]) -> Result:
         """Run the function in a thread. If the task is cancelled, abort its RPC and let it start no other."""
         with call.calling(cancellation=self._cancellation):
             context = copy_context()
@@ -36,7 +34,7 @@ class Bridge:
             self._cancellation.cancel()
             raise
 
-    def bind(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Callable[[], Result]:
+    def bind[Result](self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Callable[[], Result]:
         """Bind the arguments, in forms that blocking code can use."""
         positional = [self._blocking(value) for value in args]
         named = {name: self._blocking(value) for name, value in kwargs.items()}

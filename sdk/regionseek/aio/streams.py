@@ -2,14 +2,12 @@
 
 from collections.abc import AsyncIterator, Callable, Generator, Iterable
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from regionseek.aio.bridge import Bridge
 
-Item = TypeVar("Item")
 
-
-class Page(list[Item]):
+class Page[Item](list[Item]):
     """All of a stream's items, in memory."""
 
     next_page_token: str | None = None
@@ -20,7 +18,7 @@ class Page(list[Item]):
             yield item
 
 
-class Stream(Generic[Item]):
+class Stream[Item]:
     """Use `async for` to fetch the items as they are read, or `await` to fetch them all."""
 
     def __init__(self, start: Callable[[Bridge], Callable[[], Iterable[Item]]], batch: int) -> None:
@@ -44,7 +42,7 @@ class Stream(Generic[Item]):
         return bridge.run(lambda: _read_all(start())).__await__()
 
 
-def _read_all(source: Iterable[Item]) -> Page[Item]:
+def _read_all[Item](source: Iterable[Item]) -> Page[Item]:
     page = Page(iter(source))  # given a listing itself, list() would fetch it once more to learn its length
     page.next_page_token = getattr(source, "next_page_token", None)
     return page

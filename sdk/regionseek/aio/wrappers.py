@@ -11,7 +11,7 @@ from regionseek.aio.streams import Stream
 from regionseek.results import Listing
 from regionseek_core.limits import MAX_BATCH
 
-WRAPPERS: dict[type, type["Wrapper"]] = {}
+WRAPPERS: dict[type, type[Wrapper]] = {}
 """The async class of each blocking class."""
 
 

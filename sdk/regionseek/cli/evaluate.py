@@ -74,7 +74,7 @@ def _run(options: argparse.Namespace) -> None:
         _save(report, options.out)
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: Report) -> None:
     print(f"{report.images:,} images, {report.classes:,} classes, {report.queries:,} queries\n")
     rows = []
     for name, rounds in report.systems.items():
@@ -92,7 +92,7 @@ def _make_folder(folder: Path) -> None:
         raise InvalidArgument(f"Cannot make the folder {folder}: {error.strerror}.") from None
 
 
-def _save(report: "Report", folder: Path) -> None:
+def _save(report: Report, folder: Path) -> None:
     from regionseek.evaluation.plots import save_plots
 
     path = folder / "report.json"

@@ -59,7 +59,7 @@ def _watch(folder: Path, matters: Filter, changed: threading.Event, stopping: th
                 changed.set()
         except FileNotFoundError:
             stopping.wait(_CHECK_SECONDS)
-        except (OSError, RuntimeError):  # as when the system allows no more watches
+        except OSError, RuntimeError:  # as when the system allows no more watches
             stopping.wait(_IDLE_SECONDS)
     changed.set()
 

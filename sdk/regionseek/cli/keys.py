@@ -44,7 +44,7 @@ def _duration(text: str) -> float:
 def _moment(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text).astimezone()
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is no time. Write one such as 2030-01-31T18:00.") from None
 
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import regionseek
 from regionseek.folder_sync import origin_of
@@ -16,10 +16,7 @@ from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument, NotFound, PermissionDenied
 from regionseek_core.storage.store_files import CATALOG_FILE
 
-if TYPE_CHECKING:
-    Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
-else:
-    Commands = Any
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 Run = Callable[[argparse.Namespace], int | None]
 DEFAULT_STORE, DEFAULT_COLLECTION = "regionseek-data", "photos"
@@ -124,7 +121,7 @@ def json_object(text: str) -> dict[str, Any]:
     try:
         if isinstance(value := json.loads(text), dict):
             return value
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise argparse.ArgumentTypeError(f"""{text!r} is no JSON object. Write it like '{{"brand": "acme"}}'.""")
 
@@ -132,7 +129,7 @@ def json_object(text: str) -> dict[str, Any]:
 def box(text: str) -> regionseek.Box:
     try:
         return regionseek.Box(*map(float, text.split(",")))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise argparse.ArgumentTypeError(
             f"{text!r} is no box. Write left,top,right,bottom, like 0.1,0.2,0.5,0.9."
         ) from None

@@ -45,7 +45,7 @@ class Round:
     precision_by_recall: list[float]
 
     @classmethod
-    def of(cls, number: int, outcomes: Sequence[Outcome], cutoffs: Sequence[int]) -> "Round":
+    def of(cls, number: int, outcomes: Sequence[Outcome], cutoffs: Sequence[int]) -> Round:
         most = max(each.relevant for each in outcomes)
         return cls(
             number,

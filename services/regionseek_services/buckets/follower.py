@@ -32,7 +32,7 @@ class Follower:
     def __init__(
         self,
         catalog: Database,
-        s3: "S3",
+        s3: S3,
         acceptor: Acceptor,
         reconciler: Reconciler,
         compare_seconds: float,
@@ -109,7 +109,7 @@ class Follower:
         now = {key: self._s3.find(self._source.bucket, key) for key in keys}
         self._apply(filter(None, now.values()), [key for key, each in now.items() if each is None], bulk)
 
-    def _apply(self, found: Iterable["StoredObject"], gone: Sequence[str], bulk: bool, only_new: bool = False) -> str:
+    def _apply(self, found: Iterable[StoredObject], gone: Sequence[str], bulk: bool, only_new: bool = False) -> str:
         """Returns a refusal, if any."""
         pictures = [each for each in found if each.size and is_picture_name(each.key)]
         while (pictures or gone) and not self._ended():
@@ -120,9 +120,7 @@ class Follower:
                 self._ended(1.0)
         return ""
 
-    def _apply_changed(
-        self, pictures: Sequence["StoredObject"], gone: Sequence[str], bulk: bool, only_new: bool
-    ) -> str:
+    def _apply_changed(self, pictures: Sequence[StoredObject], gone: Sequence[str], bulk: bool, only_new: bool) -> str:
         keys = [key for key in (*gone, *(each.key for each in pictures)) if "\0" not in key]
         with self._catalog.read() as db:
             rows = images.by_ids(db, self._collection, keys)
@@ -152,7 +150,7 @@ class Follower:
             ]
         return next(filter(None, errors), "")
 
-    def _message(self, found: "StoredObject") -> v1.NewImage:
+    def _message(self, found: StoredObject) -> v1.NewImage:
         """An object's size and ETag identify its content, so they serve as its digest too."""
         return v1.NewImage(
             id=found.key, fingerprint=found.fingerprint, digest=found.fingerprint, metadata=self._source.metadata

@@ -25,7 +25,7 @@ class Buckets:
     def __init__(
         self,
         catalog: Database,
-        s3: "S3",
+        s3: S3,
         acceptor: Acceptor,
         reconciler: Reconciler,
         process: str,

@@ -89,7 +89,7 @@ class _Heartbeat:
         self._progress = progress
 
     @contextmanager
-    def beating(self) -> Iterator["_Heartbeat"]:
+    def beating(self) -> Iterator[_Heartbeat]:
         thread = threading.Thread(target=self._beat, name="regionseek-heartbeat", daemon=True)
         thread.start()
         try:

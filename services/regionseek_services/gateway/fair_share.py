@@ -37,7 +37,7 @@ class FairShare:
         self._seen: OrderedDict[Hashable, float] = OrderedDict()  # the least recent first
 
     @classmethod
-    def for_settings(cls, settings: Settings) -> "FairShare":
+    def for_settings(cls, settings: Settings) -> FairShare:
         """A cluster's gateway does little of the work, so its own cores say nothing."""
         return cls(_ALONE if settings.database_url else min(_ALONE, 2 * cpu_count()))
 

@@ -26,7 +26,7 @@ def expiry_of(request: v1.CreateKeyRequest) -> str:
 def _after(now: datetime, seconds: float) -> datetime:
     try:
         return now + timedelta(seconds=seconds)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise InvalidArgument(f"A key cannot expire in {seconds:g} seconds. For never, leave expires_in out.") from None
 
 
@@ -34,7 +34,7 @@ def _parsed(text: str) -> datetime:
     try:
         if (moment := datetime.fromisoformat(text.upper())).tzinfo:
             return moment.astimezone(UTC)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         pass
     raise InvalidArgument(
         f"expires_at must be a time with its offset, such as 2030-01-31T12:00:00Z, not {text[:80]!r}."

@@ -56,7 +56,7 @@ class Amender:
         return count
 
     def _update_ids(
-        self, collection: CollectionRow, updates: dict[str, Update], sender: "_Sender", missing_ok: bool = False
+        self, collection: CollectionRow, updates: dict[str, Update], sender: _Sender, missing_ok: bool = False
     ) -> int:
         """All of them, or after an error none."""
         for image_id in updates:
@@ -74,9 +74,7 @@ class Amender:
         self._bus.publish(COLLECTION_CHANGED, collection.key)
         return len(changes)
 
-    def _update_passing(
-        self, collection: CollectionRow, where: filters.Filter, update: Update, sender: "_Sender"
-    ) -> int:
+    def _update_passing(self, collection: CollectionRow, where: filters.Filter, update: Update, sender: _Sender) -> int:
         """A batch at a time. Repeating an update changes nothing more, so one that was cut short can be sent again."""
         refuse_vacuous(where, _TO_UPDATE_ALL)
         done = 0

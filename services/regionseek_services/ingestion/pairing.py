@@ -17,7 +17,7 @@ class _File(NamedTuple):
     stamp: Stamp
 
     @classmethod
-    def of(cls, digest: str, image_id: str, fingerprint: str) -> "_File":
+    def of(cls, digest: str, image_id: str, fingerprint: str) -> _File:
         return cls(digest, normalised(image_id), base_name(normalised(image_id)), Stamp.of(fingerprint))
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def create_source(
-    catalog: Database, s3: "S3 | None", own_bucket: str, collection: CollectionRow, request: v1.CreateSourceRequest
+    catalog: Database, s3: S3 | None, own_bucket: str, collection: CollectionRow, request: v1.CreateSourceRequest
 ) -> v1.Source:
     if s3 is None:
         raise FailedPrecondition("Following a bucket needs REGIONSEEK_S3_ENDPOINT and its credentials.")

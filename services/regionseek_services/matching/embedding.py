@@ -27,7 +27,7 @@ class EmbeddedSearch(NamedTuple):
     preview: bytes = b""  # of an uploaded picture, if it was asked for
 
     @classmethod
-    def of(cls, search: ParsedSearch, stored: Sequence[v1.EmbeddedPart], preview: bytes = b"") -> "EmbeddedSearch":
+    def of(cls, search: ParsedSearch, stored: Sequence[v1.EmbeddedPart], preview: bytes = b"") -> EmbeddedSearch:
         def decoded(part: v1.EmbeddedPart) -> EmbeddedPart:
             embedding = wire.embedding_of(search.profile, wire.unpack(part.embedding))
             return EmbeddedPart(Source(part.source), not part.unwanted, embedding, part.regions)

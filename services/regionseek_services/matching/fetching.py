@@ -24,10 +24,10 @@ class Found(NamedTuple):
     cards: Sequence[Card]  # one for each ranked image
 
     @classmethod
-    def joined(cls, several: Sequence["Found"]) -> "Found":
+    def joined(cls, several: Sequence[Found]) -> Found:
         return cls(Ranking.joined([each.ranking for each in several]), [c for each in several for c in each.cards])
 
-    def take(self, positions: Sequence[int]) -> "Found":
+    def take(self, positions: Sequence[int]) -> Found:
         return Found(self.ranking.take(positions), [self.cards[position] for position in positions])
 
 
@@ -43,7 +43,7 @@ def fetch(db: Connection, ranking: Ranking) -> Found:
     return Found(ranking, cards)
 
 
-def add_hits(hits: "RepeatedCompositeFieldContainer[v1.Hit]", found: Found) -> None:
+def add_hits(hits: RepeatedCompositeFieldContainer[v1.Hit], found: Found) -> None:
     ranking = found.ranking
     columns = (
         *match_boxes(ranking, [card.layout for card in found.cards]).T,

@@ -29,7 +29,7 @@ class Page(NamedTuple):
         return self.offset + self.limit
 
     @classmethod
-    def of(cls, search: v1.SearchRequest) -> "Page":
+    def of(cls, search: v1.SearchRequest) -> Page:
         page = cls(search.offset, search.limit if search.HasField("limit") else limits.DEFAULT_HITS)
         limits.check_range("limit", page.limit, 1, limits.MAX_HITS)
         limits.check_range("offset", page.offset, 0, limits.MAX_OFFSET)

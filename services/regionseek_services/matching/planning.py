@@ -43,10 +43,10 @@ class PlannedSearch(NamedTuple):
     def parsed(self) -> ParsedSearch:
         return self.embedded.parsed
 
-    def as_of(self, change: int) -> "PlannedSearch":
+    def as_of(self, change: int) -> PlannedSearch:
         return self._replace(collection=self.collection._replace(change=change))
 
-    def narrowed(self, where: v1.Struct, excluded: Sequence[int]) -> "PlannedSearch":
+    def narrowed(self, where: v1.Struct, excluded: Sequence[int]) -> PlannedSearch:
         wider = self.restriction
         narrower = replace(wider, wheres=[*wider.wheres, where], excluded=[*wider.excluded, *excluded])
         return self._replace(restriction=narrower)

@@ -2,20 +2,18 @@
 
 import time
 from collections.abc import Callable, Container
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from regionseek_core.lru import LruCache
 
-Value = TypeVar("Value")
 
-
-class _Entry(NamedTuple, Generic[Value]):
+class _Entry[Value](NamedTuple):
     version: object
     loaded_at: float
     value: Value
 
 
-class CollectionCache(Generic[Value]):
+class CollectionCache[Value]:
     def __init__(self, capacity: int) -> None:
         self.entries: LruCache[tuple[str, str], _Entry[Value]] = LruCache(capacity)
 

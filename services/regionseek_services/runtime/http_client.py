@@ -95,7 +95,7 @@ class HttpClient:
             raise CallFailed(f"The host took longer than the limit of {seconds:g} seconds.") from None
         except Error as error:
             raise CallFailed(str(error)) from None
-        except (httpx2.InvalidURL, UnicodeError):
+        except httpx2.InvalidURL, UnicodeError:
             raise CallFailed("The URL, or one that it redirects to, is malformed.") from None
         except httpx2.HTTPError as error:
             raise CallFailed(f"The connection failed: {type(error).__name__}: {error!s:.200}", may_pass=True) from None

@@ -45,7 +45,7 @@ def digest(blobs: Blobs, row: ImageRow) -> str:
     return row.next_digest
 
 
-def read(blobs: Blobs, s3: "S3 | None", location: str, revision: str) -> bytes:
+def read(blobs: Blobs, s3: S3 | None, location: str, revision: str) -> bytes:
     """Raises UnreadableImage where the fault is this image's, and Unavailable where it is the storage's."""
     most = MAX_IMAGE_BYTES + 1  # enough for decoding to see that it is too large
     try:

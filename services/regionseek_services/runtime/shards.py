@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from regionseek_core.index.ranking import Ranking, merge, merge_neighbours
 from regionseek_core.methods.method import Neighbours, Retrieval, TermFrequencies
 from regionseek_services.runtime.shard_client import Restriction, ShardClient
 
-Answer = TypeVar("Answer")
 _THREADS_PER_SHARD = 16
 
 
@@ -68,7 +66,9 @@ class Shards:
 
         return self._ask(collection, status)
 
-    def _ask(self, collection: CollectionRow, question: Callable[[ShardClient, v1.View], Answer]) -> list[Answer]:
+    def _ask[Answer](
+        self, collection: CollectionRow, question: Callable[[ShardClient, v1.View], Answer]
+    ) -> list[Answer]:
         first, *others = (
             partial(question, client, view_of(collection, shard, len(self._clients)))
             for shard, client in enumerate(self._clients)

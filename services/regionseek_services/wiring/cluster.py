@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import TypeVar
 
 from regionseek_core import v1
 from regionseek_core.catalog import leader_leases
@@ -27,7 +26,6 @@ from regionseek_services.wiring.searching import SearchSide
 from regionseek_services.wiring.storage import Storage, connect_storage
 from regionseek_services.wiring.writing import WriteSide
 
-Result = TypeVar("Result")
 _RETRY_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
@@ -158,7 +156,7 @@ def _release_leases(storage: Storage) -> None:
         leader_leases.release(tx, storage.process)
 
 
-def _patiently(attempt: Callable[[], Result], stopping: threading.Event) -> Result | None:
+def _patiently[Result](attempt: Callable[[], Result], stopping: threading.Event) -> Result | None:
     """Services may start in any order, and before their storage."""
     while not stopping.is_set():
         try:

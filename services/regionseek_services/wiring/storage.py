@@ -26,7 +26,7 @@ class Storage(NamedTuple):
     catalog: Database
     blobs: Blobs
     bus: Bus
-    s3: "S3 | None"
+    s3: S3 | None
     scratch: Path  # a folder for files that need not outlive the process
     process: str  # names this process in leases
 
@@ -61,7 +61,7 @@ def connect_storage(settings: Settings, migrate: bool = False) -> Storage:
     )
 
 
-def _object_storage(settings: Settings) -> "S3":
+def _object_storage(settings: Settings) -> S3:
     from regionseek_core.storage.s3 import S3  # needs the `cluster` extra
 
     secret = settings.s3_secret_key.get_secret_value()

@@ -43,7 +43,7 @@ Outcome = Processed | str
 
 
 class Processor:
-    def __init__(self, blobs: Blobs, s3: "S3 | None", embedder: Embedder) -> None:
+    def __init__(self, blobs: Blobs, s3: S3 | None, embedder: Embedder) -> None:
         self._blobs, self._s3, self.embedder = blobs, s3, embedder
 
     def writer(self) -> WriteBehind:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from sqlalchemy import URL, Connection, Table, inspect, make_url, text
@@ -21,14 +20,13 @@ FORMAT_VERSION = 2
 _MIGRATION_LOCK = 0x5245_4749
 _MOST_WRITERS = engines.MOST_CONNECTIONS - engines.POOL_SIZE  # the other connections are kept for reads
 _WRITERS_PER_COLLECTION = 2  # one holds the collection's row lock, and the next waits for it in the server
-Item = TypeVar("Item")
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
         try:
             url = make_url(url)
-        except (ArgumentError, ValueError):  # their messages may quote the password
+        except ArgumentError, ValueError:  # their messages may quote the password
             raise InvalidArgument("Write REGIONSEEK_DATABASE_URL as postgresql://user:password@host/name.") from None
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._engine = engines.sqlite_engine(url) if self.is_sqlite else engines.postgresql_engine(url)
@@ -37,7 +35,7 @@ class Database:
         self._writers_of: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     @classmethod
-    def in_file(cls, path: Path) -> "Database":
+    def in_file(cls, path: Path) -> Database:
         return cls(URL.create("sqlite", database=str(path)))
 
     @contextmanager
@@ -46,7 +44,7 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except (IntegrityError, ProgrammingError):
+        except IntegrityError, ProgrammingError:
             raise
         except (DatabaseError, InterfaceError, PoolTimeout) as error:
             raise Unavailable(engines.explain(getattr(error, "orig", error), self._engine.url)) from error
@@ -144,6 +142,6 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
 
 
-def chunks(items: Sequence[Item], size: int = 5_000) -> Iterator[Sequence[Item]]:
+def chunks[Item](items: Sequence[Item], size: int = 5_000) -> Iterator[Sequence[Item]]:
     """Pieces that fit within the databases' limits on parameters."""
     return (items[start : start + size] for start in range(0, len(items), size))

@@ -22,7 +22,7 @@ class Order(NamedTuple):
     descending: bool
 
     @classmethod
-    def parse(cls, order_by: str) -> "Order":
+    def parse(cls, order_by: str) -> Order:
         return cls(field_named(order_by.removeprefix("-") if order_by else ID, "order_by"), order_by.startswith("-"))
 
 

@@ -23,7 +23,7 @@ class Tag(NamedTuple):
     value: str
 
     @classmethod
-    def of(cls, picture: str, search: str, field: str, value: Any) -> "Tag":
+    def of(cls, picture: str, search: str, field: str, value: Any) -> Tag:
         return cls(picture, normalised(field), search, _encoded(value))
 
     @property

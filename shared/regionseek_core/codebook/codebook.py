@@ -36,7 +36,7 @@ class Codebook:
         return grouped(**{name: flat(field) for name, field in self.fields.items()})
 
     @classmethod
-    def from_arrays(cls, shapes: Shapes, arrays: Arrays) -> "Codebook":
+    def from_arrays(cls, shapes: Shapes, arrays: Arrays) -> Codebook:
         def field(own: Arrays) -> FieldCodebook:
             return FieldCodebook(FieldProjection(within(own, "projection")), own["centres"], within(own, "quantizers"))
 

@@ -39,7 +39,7 @@ class Partition:
     distances: Floats  # (points,) Euclidean, to that centre
 
     @classmethod
-    def around(cls, centres: Floats, points: Floats) -> "Partition":
+    def around(cls, centres: Floats, points: Floats) -> Partition:
         labels = nearest(points, centres)
         return cls(points, centres, labels, _distances(points, centres, labels))
 
@@ -51,7 +51,7 @@ class Partition:
     def sizes(self) -> Ints:
         return np.bincount(self.labels, minlength=len(self.centres))
 
-    def moved(self, centres: Floats) -> "Partition":
+    def moved(self, centres: Floats) -> Partition:
         """The partition around `centres`, computed incrementally: the cost grows with the number that changed."""
         differs = (centres != self.centres).any(axis=1)
         changed = np.flatnonzero(differs)
@@ -70,7 +70,7 @@ class Partition:
             labels[orphans], distances[orphans] = adopted.labels, adopted.distances
         return Partition(self.points, centres, labels, distances)
 
-    def joined(self, other: "Partition") -> "Partition":
+    def joined(self, other: Partition) -> Partition:
         """The partition of the same points around both sets of centres, which needs no search."""
         labels = np.where(other.distances < self.distances, other.labels + len(self.centres), self.labels)
         centres = np.concatenate([self.centres, other.centres])

@@ -49,7 +49,7 @@ class FieldProjection:
     arrays: Arrays = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, sample: FeatureTable, shape: Projected) -> "FieldProjection":
+    def fit(cls, sample: FeatureTable, shape: Projected) -> FieldProjection:
         return cls(_fit("region", sample.regions, shape) | _fit("global", sample.global_embeddings, shape))
 
     def project(self, vectors: Floats, level: Level) -> Floats:
@@ -98,7 +98,7 @@ class Projection:
         }
 
     @classmethod
-    def fit(cls, sample: FeatureTable, shapes: Mapping[str, Projected]) -> "Projection":
+    def fit(cls, sample: FeatureTable, shapes: Mapping[str, Projected]) -> Projection:
         raw = cls(shapes).columns
         return cls(shapes, {name: FieldProjection.fit(sample.columns(raw[name].raw), shapes[name]) for name in shapes})
 

@@ -5,7 +5,7 @@ A profile's first field also divides the image into regions. Its other fields em
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,6 @@ from PIL.Image import Image
 from regionseek_core.codebook.projection import Projected
 from regionseek_core.features import GLOBAL, REGIONS, Arrays, Features, Floats, Ints
 from regionseek_core.models.options import ModelOptions
-
-Analysis = TypeVar("Analysis")
-Analysis_co = TypeVar("Analysis_co", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -55,15 +52,15 @@ class Pooler(Protocol):
         """This field's arrays for the regions, which are a query's boxes if `boxed`."""
 
 
-class Encoder(Protocol[Analysis_co]):
+class Encoder[Analysis](Protocol):
     """A loaded model. Calls may run together, and each uses one core."""
 
-    def analyse(self, picture: Image) -> Analysis_co:
+    def analyse(self, picture: Image) -> Analysis:
         """Run the model on an upright sRGB picture of any size from 1 × 1."""
 
 
 @runtime_checkable
-class RecallingEncoder(Protocol[Analysis]):
+class RecallingEncoder[Analysis](Protocol):
     """An encoder whose pass can be kept, closely enough for boxes that are drawn on the picture later."""
 
     def keep(self, analysis: Analysis, stored: Arrays) -> Arrays:
@@ -79,9 +76,9 @@ class TextEncoder(Protocol):
 
 
 @dataclass(frozen=True)
-class Field(Generic[Analysis_co]):
+class Field[Analysis]:
     name: str
-    load: Callable[[ModelOptions], Encoder[Analysis_co]]  # raises ModelUnavailable
+    load: Callable[[ModelOptions], Encoder[Analysis]]  # raises ModelUnavailable
     # Set for deep embeddings, which are stored as float16, projected, and indexed as int8. A first field without it
     # is compared as it is. A later field without it, such as keypoints, holds no vectors for methods to score.
     projected: Projected | None = None

@@ -92,10 +92,10 @@ class Directory:
         pairs = struct.iter_unpack(self._order + code, self.value(tag, most * struct.calcsize(code)))
         return [numerator / denominator if denominator else 0.0 for numerator, denominator in pairs]
 
-    def children(self, tag: int, most: int = 1) -> list["Directory"]:
+    def children(self, tag: int, most: int = 1) -> list[Directory]:
         return [Directory(self._block, offset) for offset in self.integers(tag, most)]
 
-    def chain(self) -> Iterator["Directory"]:
+    def chain(self) -> Iterator[Directory]:
         """This directory and those that follow it. A loop ends the chain."""
         directory, seen = self, set[int]()
         while directory._tags and directory.offset not in seen and len(seen) < _MAX_DIRECTORIES:

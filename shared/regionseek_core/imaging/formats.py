@@ -98,7 +98,7 @@ def left_out(path: Path) -> str | None:
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as tiff:
             pages = count_pages(tiff)
-    except (OSError, ValueError):  # unreadable or empty, which indexing will report
+    except OSError, ValueError:  # unreadable or empty, which indexing will report
         return None
     return LATER_PAGES if pages > 1 else None
 

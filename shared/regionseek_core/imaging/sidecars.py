@@ -85,7 +85,7 @@ def _read_takeout(data: bytes) -> Metadata:
         record = json.loads(data)
         seconds = int(record["photoTakenTime"]["timestamp"])
         taken = datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+    except ValueError, LookupError, TypeError, OverflowError, RecursionError:
         return {}
     tags, people = (value if isinstance(value := record.get(name), list) else [] for name in ("tags", "people"))
     words = tags + [person.get("name") for person in people if isinstance(person, dict)]

@@ -124,7 +124,7 @@ class Attributes:
         return arrays
 
     @classmethod
-    def restored(cls, saved: Columns) -> "Attributes":
+    def restored(cls, saved: Columns) -> Attributes:
         restored = cls()
         restored.rows, listed = json.loads(saved["outline"].values.tobytes())
         for place, (field, kind, texts) in enumerate(listed):

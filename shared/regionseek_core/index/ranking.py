@@ -29,14 +29,14 @@ class Ranking(NamedTuple):
     boxes: Floats  # (matches, 4) where the thing lies; NaN stands for the region's own bounds
 
     @classmethod
-    def of(cls, keys: Ints, changes: Ints, scores: NDArray[np.float64], matches: Matches) -> "Ranking":
+    def of(cls, keys: Ints, changes: Ints, scores: NDArray[np.float64], matches: Matches) -> Ranking:
         unknown, unverified = np.full(len(keys), np.nan, np.float32), np.zeros(len(keys), np.bool_)
         counts = np.bincount(matches.position, minlength=len(keys))
         boxes = np.full((len(matches.part), 4), np.nan, np.float32)
         return cls(keys, changes, scores, unknown, unverified, counts, *matches[1:], boxes)
 
     @classmethod
-    def joined(cls, rankings: Sequence["Ranking"]) -> "Ranking":
+    def joined(cls, rankings: Sequence[Ranking]) -> Ranking:
         """One after another."""
         return rankings[0] if len(rankings) == 1 else cls._make(map(np.concatenate, zip(*rankings, strict=True)))
 
@@ -44,13 +44,13 @@ class Ranking(NamedTuple):
     def size(self) -> int:
         return len(self.keys)
 
-    def take(self, positions: Ints | Sequence[int]) -> "Ranking":
+    def take(self, positions: Ints | Sequence[int]) -> Ranking:
         images = np.asarray(positions, np.int64)
         _, matches = take_runs(starts_of(self.counts), images)
         arrays: dict[str, NDArray[Any]] = self._asdict()
         return Ranking(**{name: array[matches if name in _PER_MATCH else images] for name, array in arrays.items()})
 
-    def between(self, start: int, end: int) -> "Ranking":
+    def between(self, start: int, end: int) -> Ranking:
         return self if not start and end >= self.size else self.take(np.arange(start, min(end, self.size)))
 
 

@@ -45,7 +45,7 @@ def count_values(attributes: Attributes, chosen: Mask, field: str, limit: int | 
             least = int(np.partition(counts, -limit)[-limit])
             facets += (Facet(value, least) for value in _least_of(values, kind, found[counts == least], limit))
             found, counts = found[counts > least], counts[counts > least]
-        facets += map(Facet, _decoded(values, kind, found), counts.tolist())
+        facets += map(Facet, _decoded(values, kind, found), counts.tolist(), strict=True)
     return commonest(facets, limit or len(facets)), distinct
 
 

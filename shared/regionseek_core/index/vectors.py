@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from regionseek_core.codebook.quantizer import BITS, DIMENSIONS_PER_CODE, leading
 from regionseek_core.features import Arrays, Floats, Ints
-from regionseek_core.index.ivf_search import search_ivf
 
 
 class VectorIndex:
@@ -24,7 +23,7 @@ class VectorIndex:
         self.size: int = index.ntotal
 
     @classmethod
-    def empty(cls, quantizer: Arrays) -> "VectorIndex":
+    def empty(cls, quantizer: Arrays) -> VectorIndex:
         count, dimensions = quantizer["centres"].shape
         coarse = faiss.IndexFlatL2(dimensions)
         coarse.add(quantizer["centres"])
@@ -36,7 +35,7 @@ class VectorIndex:
         return cls(index)
 
     @classmethod
-    def from_array(cls, saved: NDArray[np.uint8]) -> "VectorIndex":
+    def from_array(cls, saved: NDArray[np.uint8]) -> VectorIndex:
         return cls(faiss.deserialize_index(saved))
 
     def array(self) -> NDArray[np.uint8]:
@@ -59,7 +58,7 @@ class VectorIndex:
         options.nprobe = min(clusters, self.clusters)
         if allowed is not None:
             options.sel = selector = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))  # noqa: F841
-        return search_ivf(self._index, leading(probes, self._index.d), count, options)
+        return self._index.search(leading(probes, self._index.d), count, params=options)
 
     def cluster_mates(self, vectors: Floats) -> Ints:
         """The rows with a vector in the same cluster as one of these."""

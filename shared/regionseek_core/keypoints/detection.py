@@ -24,7 +24,7 @@ class Blobs(NamedTuple):
     octaves: Ints  # (n,)
     places: Floats  # (n, 3) x, y and level, in the octave's own pixels and levels
 
-    def take(self, chosen: Ints) -> "Blobs":
+    def take(self, chosen: Ints) -> Blobs:
         return Blobs(self.octaves[chosen], self.places[chosen])
 
 

@@ -54,7 +54,7 @@ class Matches(NamedTuple):
         inliers, weight, transform, brightness, colour = (each[position] for each in self)
         return Match(int(inliers), float(weight), transform, float(brightness), float(colour))
 
-    def take(self, positions: Ints) -> "Matches":
+    def take(self, positions: Ints) -> Matches:
         return Matches._make(each[positions] for each in self)
 
 

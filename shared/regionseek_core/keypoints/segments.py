@@ -21,7 +21,7 @@ class Segment(NamedTuple):
     starts: Starts  # (buckets + 1,)
 
     @classmethod
-    def unsorted(cls, entries: Entries) -> "Segment":
+    def unsorted(cls, entries: Entries) -> Segment:
         return cls(entries, np.array([0, len(entries)], np.uint32))
 
     @property

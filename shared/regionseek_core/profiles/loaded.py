@@ -59,7 +59,7 @@ class LoadedProfile:
         self._profile, self._segmenter, self._poolers = profile, segmenter, poolers
 
     @classmethod
-    def load(cls, profile: Profile, options: ModelOptions) -> "LoadedProfile":
+    def load(cls, profile: Profile, options: ModelOptions) -> LoadedProfile:
         return cls(profile, profile.fields[0].load(options), [field.load(options) for field in profile.fields[1:]])
 
     def analyse(self, picture: Image, start: Start = at_once) -> Analysis:

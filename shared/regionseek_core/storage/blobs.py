@@ -17,7 +17,7 @@ class Listed(NamedTuple):
     written_at: float
 
     @classmethod
-    def named(cls, name: str, written_at: float) -> "Listed":
+    def named(cls, name: str, written_at: float) -> Listed:
         token, _, kind = name.partition(".")
         return cls(token, kind, written_at)
 

@@ -76,7 +76,7 @@ class S3:
                 return _described(self._client.stat_object(bucket, key))
         except NotFound:
             return None
-        except (FailedPrecondition, PermissionDenied):  # an object that cannot be read is still listed
+        except FailedPrecondition, PermissionDenied:  # an object that cannot be read is still listed
             first = next(self.objects(bucket, key), None)
             return first if first and first.key == key else None
 

@@ -38,7 +38,7 @@ class Thing(NamedTuple):
     look: Look | None
 
     @classmethod
-    def of(cls, embedding: Embedding, box: int | None) -> "Thing":
+    def of(cls, embedding: Embedding, box: int | None) -> Thing:
         arrays = embedding.fields.get(KEYPOINTS)
         return cls(embedding, box, keypoints_of(arrays, box) if arrays else None, _look(embedding, box))
 
@@ -68,7 +68,7 @@ class Evidence(NamedTuple):
     details: Floats  # (candidates,) what shape and colour add to the likeness; they only order near-equals
     matches: Matches | None  # None without keypoints
 
-    def take(self, positions: Ints) -> "Evidence":
+    def take(self, positions: Ints) -> Evidence:
         scores, between, commonness = self.likeness
         likeness = Likeness(scores[positions], between[positions][:, positions], commonness)
         return Evidence(likeness, self.details[positions], self.matches.take(positions) if self.matches else None)
@@ -83,7 +83,7 @@ class Candidates:
         self._keypoints: Mapping[str, Runs] = runs_of(keypoints) if keypoints else fields.get(KEYPOINTS, {})
 
     @classmethod
-    def of(cls, embeddings: Sequence[Embedding]) -> "Candidates":
+    def of(cls, embeddings: Sequence[Embedding]) -> Candidates:
         return cls(gathered(embeddings))
 
     def evidence(self, thing: Thing) -> Evidence:

@@ -56,7 +56,7 @@ class Verdict(NamedTuple):
     same_picture: NDArray[np.bool_]
     located: NDArray[np.bool_]  # its match shows where the thing lies
 
-    def refuted(self, positions: Ints) -> "Verdict":
+    def refuted(self, positions: Ints) -> Verdict:
         """These candidates seemed to be the same picture, but their pixels differ."""
         refuted = np.isin(np.arange(len(self.merits)), positions)
         confidences = np.where(refuted, _REFUTED, self.confidences)

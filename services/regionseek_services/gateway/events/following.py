@@ -44,7 +44,7 @@ class Followers:
                 wake()
 
     @contextmanager
-    def watching(self, follower: "Follower", wake: Wake) -> Iterator[None]:
+    def watching(self, follower: Follower, wake: Wake) -> Iterator[None]:
         with self._lock:
             if len(self._wakers) >= MAX_FOLLOWERS or self._parties[follower.party] >= _MOST_PER_PARTY:
                 raise Overloaded("The server has too many open streams of events. Try again, or read by cursor.")
@@ -108,13 +108,13 @@ class Follower:
         """End the iteration, from the thread that iterates."""
         self._pages.close()
 
-    def __iter__(self) -> "Follower":
+    def __iter__(self) -> Follower:
         return self
 
     def __next__(self) -> v1.EventPage:
         return next(self._pages)
 
-    def _blocking(self) -> Generator[v1.EventPage, None, None]:
+    def _blocking(self) -> Generator[v1.EventPage]:
         with self.watching(self._woken.set):
             while not self._cancelled:
                 page = self.poll()

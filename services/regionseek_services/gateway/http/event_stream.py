@@ -35,7 +35,7 @@ class EventStream(StreamingResponse):
             async with aclosing(self._frames(woken)) as self.body_iterator:
                 await super().__call__(scope, receive, send)
 
-    async def _frames(self, woken: asyncio.Event) -> AsyncGenerator[bytes, None]:
+    async def _frames(self, woken: asyncio.Event) -> AsyncGenerator[bytes]:
         try:
             while True:
                 page = await asyncio.wrap_future(_READERS.submit(self._follower.poll))

@@ -34,7 +34,7 @@ class SignedPictures:
         try:
             with call.calling(key=self._gateway.access.key_of(signed.credential)):
                 rendition = self._gateway.guarded.GetRendition(signed.request)
-        except (NotFound, FailedPrecondition):
+        except NotFound, FailedPrecondition:
             raise NotFound(_GONE) from None
         if rendition.revision != signed.revision:
             raise NotFound(_GONE)

@@ -80,7 +80,7 @@ class Checker:
         for watch in watches:
             try:
                 more |= self._check(watch)
-            except (Superseded, Outdated):
+            except Superseded, Outdated:
                 continue
             except Exception as error:
                 failure = error

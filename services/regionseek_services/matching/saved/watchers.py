@@ -39,7 +39,7 @@ class Batch(NamedTuple):
     embeddings: Sequence[Embedding]
     table: FeatureTable
 
-    def projected(self, projection: Projection) -> "Batch":
+    def projected(self, projection: Projection) -> Batch:
         return self._replace(table=projection.project_table(self.table))
 
 
@@ -67,7 +67,7 @@ class KindWatcher(NamedTuple):
     codebook: int  # the version that it was planned under
 
     @classmethod
-    def of(cls, saved: Saved, search: PlannedSearch) -> "KindWatcher":
+    def of(cls, saved: Saved, search: PlannedSearch) -> KindWatcher:
         query, context = replace(search.query, rounds=()), replace(search.context, neighbours={})
         return cls(saved, search.parsed.method, query, context, search.plan, search.collection.codebook)
 

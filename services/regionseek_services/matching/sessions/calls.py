@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -27,7 +27,6 @@ from regionseek_services.runtime.scope import bound
 _TRIES = 16
 _REMEMBERED_REQUESTS, _REQUEST_ID_BYTES = 64, 64
 _NamesSession = v1.SessionRequest | v1.GetSessionRequest | v1.GiveFeedbackRequest | v1.FinishSessionRequest
-Result = TypeVar("Result")
 
 
 class _Loaded(NamedTuple):
@@ -165,7 +164,7 @@ class SessionCalls:
 
         return self._attempt(request, edit)
 
-    def _attempt(self, request: _NamesSession, work: Callable[[_Loaded], Result]) -> Result:
+    def _attempt[Result](self, request: _NamesSession, work: Callable[[_Loaded], Result]) -> Result:
         for _ in range(_TRIES):
             with suppress(_Conflict):
                 return work(self._load(request))

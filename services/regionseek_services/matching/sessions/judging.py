@@ -24,7 +24,7 @@ class Judged(NamedTuple):
     cards: dict[str, Card]  # by id
 
     @classmethod
-    def of(cls, db: Connection, collection: CollectionRow, stored: Sequence[v1.StoredRound]) -> "Judged":
+    def of(cls, db: Connection, collection: CollectionRow, stored: Sequence[v1.StoredRound]) -> Judged:
         pictures = list({judgement.picture for each in stored for judgement in each.judgements})
         cards = features.cards_of_pictures(db, collection.key, pictures, bound()) if pictures else {}
         rounds = [

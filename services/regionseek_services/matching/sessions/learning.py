@@ -50,7 +50,7 @@ class LogLearner:
                 learned = entry._replace(method=search.parsed.method.name, record=self.record(search, state))
         except ModelUnavailable:
             raise
-        except (InvalidArgument, FailedPrecondition, NotFound):
+        except InvalidArgument, FailedPrecondition, NotFound:
             learned = entry
         with self._catalog.write() as tx:
             feedback_log.relearned(tx, learned)

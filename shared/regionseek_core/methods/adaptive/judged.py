@@ -42,12 +42,12 @@ class Bags(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, judgements: Sequence[Judgement]) -> "Bags":
+    def of(cls, judgements: Sequence[Judgement]) -> Bags:
         relevant = np.array([judgement.relevant for judgement in judgements], np.float32)
         weights = np.array([1 if each.region is None else BOXED_WEIGHT for each in judgements], np.float32)
         return cls(FeatureTable.of([judgement.meant for judgement in judgements]), relevant, weights)
 
-    def doubted(self, asked: Floats, sample: FeatureTable) -> "Bags":
+    def doubted(self, asked: Floats, sample: FeatureTable) -> Bags:
         """Where the relevant images are so few that all may be slips, each counts as far as the query explains it.
 
         Each of the query's regions, `asked`, is a hypothesis of what is wanted, rated by the judgements' likelihood.
@@ -86,7 +86,7 @@ class Bags(NamedTuple):
         candidates = np.concatenate([asked, liked.regions])
         return self.importances(candidates, asked, sample) @ candidates
 
-    def shared_out(self, margins: Floats, wanted: int) -> list["Bags"]:
+    def shared_out(self, margins: Floats, wanted: int) -> list[Bags]:
         """What the judgements say of each wanted part, given (parts, rows) how well each image satisfies each part.
 
         The wanted parts come first. An irrelevant image fails at least one part, which is taken to be its worst. A

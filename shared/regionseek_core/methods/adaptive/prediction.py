@@ -75,10 +75,12 @@ class RelevancePredictor:
             if ((shown < UNSHOWN) & (shares >= LEAST_UNSHOWN_FIT)).any():
                 shares = shares * (1 - NOVELTY * shown)
         shares, answers = shares / shares.sum(), (models.regions @ running["regions"].T).argmax(axis=1)
-        terms = list(map(Term, models.each(), shares, answers))
+        terms = list(map(Term, models.each(), shares, answers, strict=True))
         if binding := within(running, "binding"):
             bound = RelevanceModels(**binding)
-            terms += map(Term, bound.each(), running["signs"], (bound.regions @ running["regions"].T).argmax(axis=1))
+            terms += map(
+                Term, bound.each(), running["signs"], (bound.regions @ running["regions"].T).argmax(axis=1), strict=True
+            )
         weights = np.bincount(answers, shares, len(running["regions"])).astype(np.float32)
         used = np.unique(log["owners"][log["alike"][chosen].any(axis=0)])
         return Prediction(Scorer.of(terms, calibrated=True).plan(weights), used.tolist())

@@ -41,7 +41,7 @@ class RelevanceModel(NamedTuple):
         found = best_products(self.region[None], table, rows) + global_products(self.whole[None], table, rows)
         return found[0] + np.float32(self.offset)
 
-    def scaled(self, gain: float, shift: float = 0.0) -> "RelevanceModel":
+    def scaled(self, gain: float, shift: float = 0.0) -> RelevanceModel:
         """The model whose response is `gain` times this one's, plus `shift`."""
         factor = np.float32(gain)
         return RelevanceModel(factor * self.region, factor * self.whole, float(gain * self.offset + shift))
@@ -55,7 +55,7 @@ class RelevanceModels(NamedTuple):
     offsets: Floats
 
     @classmethod
-    def of(cls, models: Sequence[RelevanceModel]) -> "RelevanceModels":
+    def of(cls, models: Sequence[RelevanceModel]) -> RelevanceModels:
         return cls(*(np.array(arrays, np.float32) for arrays in zip(*models, strict=True)))
 
     def each(self) -> list[RelevanceModel]:
@@ -66,13 +66,13 @@ class RelevanceModels(NamedTuple):
         wholes = self.global_embeddings @ table.global_embeddings.T
         return matches(self.regions, table) + wholes + self.offsets[:, None]
 
-    def projected(self, projection: Projection) -> "RelevanceModels":
+    def projected(self, projection: Projection) -> RelevanceModels:
         """Turn models of unprojected embeddings into models of projected ones."""
         regions = projection.project_weights(self.regions, "region")
         wholes = projection.project_weights(self.global_embeddings, "global")
         return RelevanceModels(regions, wholes, self.offsets + self._at_centre(projection))
 
-    def restored(self, projection: Projection) -> "RelevanceModels":
+    def restored(self, projection: Projection) -> RelevanceModels:
         """The inverse of `projected`, to a form that outlasts the projection."""
         regions = projection.restore_weights(self.regions, "region")
         raw = RelevanceModels(regions, projection.restore_weights(self.global_embeddings, "global"), self.offsets)

@@ -39,7 +39,7 @@ class Scorer(NamedTuple):
     calibrated: np.bool_  # the log-odds are those that the user would mark the image right
 
     @classmethod
-    def of(cls, terms: Sequence[Term], *, linear: bool = False, calibrated: bool = False) -> "Scorer":
+    def of(cls, terms: Sequence[Term], *, linear: bool = False, calibrated: bool = False) -> Scorer:
         guards = {place: term.guard for place, term in enumerate(terms) if term.guard}
         models = RelevanceModels.of([*(term.model for term in terms), *guards.values()])
         shares, answers = np.array([term.share for term in terms], np.float32), np.array([t.answers for t in terms])

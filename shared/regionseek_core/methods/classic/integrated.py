@@ -95,7 +95,7 @@ class Matcher(NamedTuple):
     max_pairs: int = NO_LIMIT
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Matcher":
+    def from_arrays(cls, arrays: Arrays) -> Matcher:
         max_regions, max_pairs = arrays["limits"].tolist()
         return cls(
             arrays["query_regions"], arrays["significance"], arrays["weights"], arrays["metric"], max_regions, max_pairs
