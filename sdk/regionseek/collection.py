@@ -19,6 +19,8 @@ from regionseek_core import v1
 from regionseek_core.errors import InvalidArgument, Timeout
 from regionseek_core.limits import MAX_BATCH
 
+# Within the class, `list` is its method.
+AddResults = list[AddResult]
 Sources = list[v1.Source]
 _WAIT_SECONDS, _PROGRESS_SECONDS = 5.0, 0.25
 
@@ -65,7 +67,7 @@ class Collection(Catalogued, EventFeed):
             raise result.error
         return result
 
-    def add_many(self, items: Iterable[Item], bulk: bool = True, *, replace: bool = True) -> list[AddResult]:
+    def add_many(self, items: Iterable[Item], bulk: bool = True, *, replace: bool = True) -> AddResults:
         """Stream paths, bytes, `NewImage`s or dicts of their fields, slowing down when the backlog is full.
 
         A bad item is refused alone. Unless `bulk` is false, single adds overtake these. With `replace=False`, an

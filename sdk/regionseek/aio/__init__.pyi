@@ -11,7 +11,7 @@ from regionseek.aio.streams import Page as Page
 from regionseek.aio.streams import Stream as Stream
 from regionseek.arguments import ImageData, Where
 from regionseek.cataloguing import Facets, SessionSummaries
-from regionseek.collection import Sources
+from regionseek.collection import AddResults, Sources
 from regionseek.events import Event, Types, Webhooks
 from regionseek.folder_comparison import FolderReport
 from regionseek.results import Hits, Image, Region, WaitReport
@@ -103,7 +103,7 @@ class Collection:
         """
     async def add_many(
         self, items: Iterable[Item] | AsyncIterable[Item], bulk: bool = True, *, replace: bool = True
-    ) -> builtins.list[AddResult]:
+    ) -> AddResults:
         """Stream paths, bytes, `NewImage`s or dicts of their fields, slowing down when the backlog is full.
 
         A bad item is refused alone. Unless `bulk` is false, single adds overtake these. With `replace=False`, an

@@ -37,7 +37,9 @@ def _same_thing_first(verified: Verified) -> Ranking:
     _, here, there = np.intersect1d(rest.keys, examined.keys, assume_unique=True, return_indices=True)
     confidences[here] = np.minimum(examined.confidences[there], ahead.confidences.min(initial=1))
     scores = by_plan.scores[:1].sum() + ahead.confidences.astype(np.float64) + _LEAD / np.arange(1, ahead.size + 1)
-    return Ranking.joined([ahead._replace(scores=scores), rest._replace(confidences=confidences)])
+    return Ranking.joined(
+        [ahead._replace(scores=scores), rest._replace(confidences=np.asarray(confidences, np.float32))]
+    )
 
 
 def _learned(shards: Shards, search: PlannedSearch, ranking: Ranking) -> Floats | None:

@@ -26,7 +26,7 @@ def looks_alike(preview: bytes, other: bytes) -> bool:
 
 def _standardised(preview: bytes) -> np.ndarray:
     grey = np.asarray(_opened(preview).convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX), np.float32)
-    return np.asarray((grey - grey.mean()) / max(grey.std(), 1e-3))
+    return np.asarray((grey - grey.mean()) / max(float(grey.std()), 1e-3))
 
 
 def _opened(preview: bytes) -> Image.Image:

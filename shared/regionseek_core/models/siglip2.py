@@ -56,7 +56,8 @@ class ImageTower:
         tokens = self._tower.run(self._patch(patches(pixels, PATCH)) + self._tables["positions"])
         logits = self._tables["directions"] @ tokens.T
         attention = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return attention / attention.sum(axis=1, keepdims=True), tokens
+        attention /= attention.sum(axis=1, keepdims=True)
+        return attention, tokens
 
     def embed(self, tokens: Floats, weights: Floats, finished: int) -> Floats:
         """One embedding for each of (HEADS, n, patches) ways to weight the tokens.
@@ -64,9 +65,9 @@ class ImageTower:
         Only the first `finished` pass through the head's MLP. It was trained on whole pictures, and makes a part of
         one less like its kind.
         """
-        weights = weights / np.maximum(weights.sum(axis=2, keepdims=True), _LEAST_WEIGHT)
+        shares = weights / np.maximum(weights.sum(axis=2, keepdims=True), _LEAST_WEIGHT)
         values = self._value(tokens).reshape(len(tokens), HEADS, -1).swapaxes(0, 1)
-        pooled = self._mix(np.hstack(weights @ values))
+        pooled = self._mix(np.hstack([*(shares @ values)]))
         first, (gain, bias) = pooled[:finished], layer_named(self._tables, "norm")
         centred = first - first.mean(axis=1, keepdims=True)
         wide = self._widen(centred / np.sqrt(centred.var(axis=1, keepdims=True) + EPSILON) * gain + bias)

@@ -54,7 +54,7 @@ def quantize(weight: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:
     """Whole numbers up to `limit`, and each row's scale."""
     scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), np.float32(1e-12)) / limit
     steps = weight / scales[:, None]
-    return np.rint(steps, out=steps).astype(np.int8), scales
+    return np.rint(steps, out=steps).astype(np.int8), np.asarray(scales, np.float32)
 
 
 def patch_layer(projection: Affine, mean: Floats, deviation: Floats) -> Affine:

@@ -97,7 +97,8 @@ def same_content(first: Image.Image, second: Image.Image, match: Match) -> bool:
         return True
     if document:
         return False
-    return differing.sum() <= _MOST_MARKED * pair.shared.sum() and only_marked(pair, toned[1] - toned[0], differing)
+    is_small = bool(differing.sum() <= _MOST_MARKED * pair.shared.sum())
+    return is_small and only_marked(pair, toned[1] - toned[0], differing)
 
 
 def _is_recoloured(pair: Overlap) -> bool:

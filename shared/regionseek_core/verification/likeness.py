@@ -62,7 +62,7 @@ def by_windows(probes: Floats, windows: Floats, others: Views, regions: Views | 
 def by_regions(regions: Floats, areas: Floats, others: Views, wholes: Floats | None) -> Likeness:
     """The main region's best match, every region's best by area, and the global embeddings' cosines, if any."""
     best, focus = others.compared(regions, 1, _REGION_FOCUS)
-    scores = best[:, 0] + best @ (areas / max(areas.sum(), 1e-12)) + (best[:, 0] if wholes is None else wholes)
+    scores = best[:, 0] + best @ (areas / max(float(areas.sum()), 1e-12)) + (best[:, 0] if wholes is None else wholes)
     focus = unit(focus)
     return Likeness(np.divide(scores, 3, dtype=np.float32), focus @ focus.T)
 

@@ -132,7 +132,7 @@ class _PixelsOnly(TiffImagePlugin.TiffImageFile):
 
     def load_prepare(self) -> None:
         if self._im is None:
-            self._size = self._tile_size
+            self._size = self._tile_size or self._size
             self.im = Image.new(self.mode, self.size, None).im
 
     def load_end(self) -> None:

@@ -53,7 +53,7 @@ class Bags(NamedTuple):
         Each of the query's regions, `asked`, is a hypothesis of what is wanted, rated by the judgements' likelihood.
         """
         share = max(self.relevant.mean(), self.relevant[-_LATEST:].mean())
-        credible = chance(_CREDIBLE_SLOPE * (share - _CREDIBLE_SHARE))
+        credible = chance(np.asarray(_CREDIBLE_SLOPE * (share - _CREDIBLE_SHARE)))
         usual = _usual_matches(asked, sample)[:, None]
         closeness = (matches(asked, self.table) - usual) / np.maximum(1 - usual, 1e-3)
         shown = chance(_SHOWN_SLOPE * (closeness - _SHOWN))

@@ -104,7 +104,7 @@ class _Fit:
         self._balance, self._context = balance, np.float32(balance.context * prior.context)
         # The nearest images are as likely to be right as the judged ones were.
         precision = (self._judged @ self._relevant + _TINY) / (self._judged.sum() + _TINY)
-        self._neighbour_weight = NEIGHBOUR_WEIGHT * max(precision**2, 1e-3)
+        self._neighbour_weight = NEIGHBOUR_WEIGHT * max(float(precision) ** 2, 1e-3)
         self._trust = np.empty(0, np.float32)  # each neighbour's weight
         self._inputs = np.empty((ends[-1], self._width + len(start.whole)), np.float32)
         for table, rows in zip(self._tables, self._spans, strict=True):
@@ -128,17 +128,18 @@ class _Fit:
             margins = np.where(self._relevant, judged - balance.stray, DOUBTED - judged)
             believed = believed * chance(STEEPNESS * margins)
         share = 1 / max(len(random), _FULL_SAMPLE)
-        recruiting = RECRUIT_WEIGHT * min(self._trust.sum() + believed @ self._relevant, _MOST_RECRUITING)
+        recruiting = RECRUIT_WEIGHT * min(float(self._trust.sum() + believed @ self._relevant), _MOST_RECRUITING)
         in_favour = enlisting * recruiting * share * chance(STEEPNESS * (random - RECRUITED))
         either = in_favour + balance.random * share * self._unlike(random)
         own, cluttering = np.full_like(asked, balance.query), balance.clutter / len(clutter)
         # Where many neighbours are wanted, the weak ones are more often hard positives than hard negatives.
-        unwanted = np.sum(near < THRESHOLD) / max(len(near), 1)
+        unwanted = int(np.sum(near < THRESHOLD)) / max(len(near), 1)
         hard = balance.hard * enlisting * self._unlike(near) / max(len(near), _FULL_SAMPLE) * unwanted**2
-        nearby = self._trust + hard + np.float32(1e-12)
+        nearby = np.asarray(self._trust + hard + 1e-12, np.float32)
         weights = _Rows(own, believed, nearby, either, cluttering * self._unlike(clutter))
         ones = np.ones_like
-        targets = _Rows(ones(asked), self._relevant, 1 - hard / nearby, in_favour / either, 0 * clutter)
+        trusted = np.asarray(1 - hard / nearby, np.float32)
+        targets = _Rows(ones(asked), self._relevant, trusted, in_favour / either, 0 * clutter)
         self._solution = ridge(self._inputs, targets.joined(), weights.joined(), RIDGE, self._centre, self._solution)
 
     def model(self) -> RelevanceModel:

@@ -98,12 +98,12 @@ def _by_part(bags: Bags, priors: Sequence[Prior], wanted: int) -> list[Bags]:
 
 def _learned(prior: Prior, examples: Examples) -> Term:
     """Expansion drifts from a rare thing to a common one like it, so the query as given guards its own best hits."""
-    if examples.judged:
+    if judged := examples.judged:
         if prior.example and prior.is_ambiguous:
-            examples = examples._replace(judged=examples.judged.doubted(prior.example.regions, examples.sample))
-        undecided = prior.is_ambiguous and examples.judged.relevant.mean() >= UNDECIDED
+            judged = judged.doubted(prior.example.regions, examples.sample)
+        undecided = prior.is_ambiguous and judged.relevant.mean() >= UNDECIDED
         guard = prior.model.scaled(FALLBACK_GAIN, FALLBACK_SHIFT) if undecided else None
-        return Term(calibrated(learn(prior, examples), examples.judged), guard=guard)
+        return Term(calibrated(learn(prior, examples._replace(judged=judged)), judged), guard=guard)
     if not examples.neighbours:
         return Term(prior.model)
     model = learn(prior, examples)

@@ -28,7 +28,7 @@ def reweighted(metric: Floats, examples: Floats) -> Floats:
     if not deviation[used].any():
         return metric
     inverse = metric / (deviation + DEVIATION_FLOOR * deviation[used].mean())
-    return inverse / inverse[used].mean()
+    return np.asarray(inverse / inverse[used].mean(), np.float32)
 
 
 def global_plan(query: Query, context: Context) -> QueryPlan:

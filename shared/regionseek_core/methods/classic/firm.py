@@ -23,7 +23,7 @@ def region_weights(distances: Floats) -> Floats:
     if not len(distances):
         return np.ones(distances.shape[1], np.float32)
     inverse = 1 / np.maximum(distances.mean(axis=0), _MIN_DISTANCE)
-    return inverse / inverse.mean()
+    return np.asarray(inverse / inverse.mean(), np.float32)
 
 
 def firm_plan(query: Query, context: Context) -> QueryPlan:
