@@ -18,8 +18,7 @@ BT2020_PRIMARIES = ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046))
 
 _HEADER_BYTES = 65536
 _COLOUR_BOX = re.compile(rb"colr(?:nclx(....)|prof|rICC)", re.DOTALL)
-_PRIMARIES = {9: BT2020_PRIMARIES, 12: P3_PRIMARIES}
-_BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
+_PRIMARIES = {9: BT2020_PRIMARIES, 11: P3_PRIMARIES, 12: P3_PRIMARIES}
 _WHITE_NITS = 203  # ITU-R BT.2408
 _HLG_WHITE = 0.265  # the light that a signal of 75% stands for
 _KNEE = 0.6  # brighter HDR light is squeezed into what is left below white
@@ -29,7 +28,6 @@ class Encoding(NamedTuple):
     """How signals stand for colours. The defaults are sRGB's."""
 
     primaries: tuple[Chromaticity, ...] = SRGB_PRIMARIES
-    white: Chromaticity = D65
     transfer: int = 0  # the code of an HDR curve; any other stands for sRGB's curve
     gamma: float | None = None  # a plain power instead
 
@@ -42,18 +40,21 @@ def heif_encoding(data: bytes) -> Encoding | None:
     box = _COLOUR_BOX.search(data, 0, _HEADER_BYTES)
     if not box or not box[1]:
         return None
-    primaries, transfer = struct.unpack(">HH", box[1])
+    return encoding_of(*struct.unpack(">HH", box[1]))
+
+
+def encoding_of(primaries: int, transfer: int) -> Encoding:
     return Encoding(_PRIMARIES.get(primaries, SRGB_PRIMARIES), transfer=transfer)
 
 
 def to_srgb(image: Image.Image, encoding: Encoding) -> Image.Image:
     """Convert a picture of mode "RGB"."""
-    hdr_curve = _HDR_CURVES.get(encoding.transfer)
+    hdr_curve = HDR_CURVES.get(encoding.transfer)
     if not hdr_curve and encoding._replace(transfer=0) == Encoding():
         return image
     signals = np.linspace(0, 1, 256)
     curve = signals**encoding.gamma if encoding.gamma else (hdr_curve or _srgb_light)(signals)
-    matrix = np.linalg.solve(_to_cones(Encoding()), _to_cones(encoding)).astype(np.float32)
+    matrix = np.linalg.solve(_to_xyz(Encoding()), _to_xyz(encoding)).astype(np.float32)
     light = np.maximum(curve.astype(np.float32)[np.asarray(image)] @ matrix.T, 0)
     if hdr_curve:
         light = np.where(light < _KNEE, light, _KNEE + (1 - _KNEE) * np.tanh((light - _KNEE) / (1 - _KNEE)))
@@ -61,11 +62,11 @@ def to_srgb(image: Image.Image, encoding: Encoding) -> Image.Image:
     return Image.fromarray((255 * signal + 0.5).astype(np.uint8))
 
 
-def _to_cones(encoding: Encoding) -> NDArray[np.floating]:
-    """The matrix from linear RGB to Bradford's cone responses, scaled so that the encoding's white gives ones."""
-    cones = _BRADFORD @ np.array([(x, y, 1 - x - y) for x, y in (*encoding.primaries, encoding.white)]).T
-    primaries, white = cones[:, :3], cones[:, 3]
-    return primaries * np.linalg.solve(primaries, white) / white[:, None]
+def _to_xyz(encoding: Encoding) -> NDArray[np.floating]:
+    """The matrix from linear RGB to CIE XYZ, up to a scale that all encodings share."""
+    points = np.array([(x, y, 1 - x - y) for x, y in (*encoding.primaries, D65)]).T
+    primaries, white = points[:, :3], points[:, 3]
+    return primaries * np.linalg.solve(primaries, white)
 
 
 def _srgb_light(signal: Light) -> Light:
@@ -84,4 +85,4 @@ def _hlg_light(signal: Light) -> Light:
     return np.where(signal <= 0.5, signal**2 / 3, bright) / _HLG_WHITE
 
 
-_HDR_CURVES = {16: _pq_light, 18: _hlg_light}
+HDR_CURVES = {16: _pq_light, 18: _hlg_light}

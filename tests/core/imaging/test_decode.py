@@ -3,6 +3,7 @@ import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -155,6 +156,16 @@ def test_any_size_fits_the_preview_and_is_never_enlarged(kind, size):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("kind", "options"), [("JPEG", {}), ("TIFF", {"compression": "jpeg"}), ("PNG", {})])
+def test_pillows_limit_on_pixels_holds_for_the_host_program_alone(kind, options, monkeypatch):
+    data = saved(quarters(), kind, **options)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    assert_quarters(decode(data))
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(BytesIO(data))
+
+
 def test_a_200_megapixel_photo_is_ordinary():
     picture = decode(saved(Image.new("L", (16320, 12240), 90), "JPEG"))
     assert (picture.width, picture.image.size, picture.image.getpixel((5, 5))) == (16320, (960, 720), (90, 90, 90))

@@ -152,12 +152,15 @@ def test_photoshops_extra_channel_is_transparency_only_when_the_layers_say_so(la
     ("samples", "options"),
     [
         (RGB, {"lossless": False, "distance": 0.5, "usecontainer": True}),
-        ((LINEAR * 1023).astype("u2"), {"bitspersample": 10}),  # the encoder declares deep samples as linear
-        ((LINEAR * 65535).astype("u2"), {}),
+        (RGB.astype("u2") * 4, {"bitspersample": 10}),
+        ((LINEAR * 65535).astype("u2"), {"transfer": imagecodecs.JPEGXL.TRANSFER_FUNCTION.LINEAR}),
+        (RGB[..., ::-1].copy(), {"iccprofile": profile_with_red_and_blue_swapped()}),
+        (RGB[..., ::-1].copy(), {"iccprofile": profile_with_red_and_blue_swapped(), "lossless": False}),
+        (np.dstack([RGB, RGB[..., :2]]), {"photometric": "rgb", "extrasample": 0}),
         (LINEAR, {}),
         (np.stack([RGB, 255 - RGB]), {}),
     ],
-    ids=["lossy", "10 bits", "16 bits", "linear floats", "animated"],
+    ids=["lossy", "10 bits", "16 bits", "profile", "lossy profile", "spare channels", "linear floats", "animated"],
 )
 def test_jpeg_xl_of_every_kind_is_read(samples, options):
     picture = decode(saved(samples, "JXL", **options))

@@ -91,7 +91,9 @@ def test_the_first_page_is_shown_and_the_pages_are_counted():
     assert picture.metadata == {"pages": 3}
 
 
-@pytest.mark.parametrize("options", [{}, {"rowsperstrip": 8, "compression": "lzw"}, {"tile": (16, 16)}])
+@pytest.mark.parametrize(
+    "options", [{}, {"rowsperstrip": 8}, {"rowsperstrip": 8, "compression": "lzw"}, {"tile": (16, 16)}]
+)
 @pytest.mark.parametrize("lost", [30, 700])
 def test_missing_pixels_are_refused(options, lost):
     with pytest.raises(UnreadableImage, match="truncated"):

@@ -9,7 +9,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from regionseek_core.errors import UnreadableImage
 from regionseek_core.imaging import tags
-from regionseek_core.imaging.readers import jpeg_header
+from regionseek_core.imaging.readers import jpeg_header, pillow_limit
 from regionseek_core.imaging.readers.jpeg_header import APP1, APP13, END_OF_IMAGE, START_OF_SCAN, Header
 from regionseek_core.imaging.readers.source import Loaded, Source
 from regionseek_core.imaging.shrinking import PREVIEW_SIDE, Layout, shrink_image, shrink_samples
@@ -54,7 +54,8 @@ def _decode(parts: list[bytes | memoryview], header: Header) -> Loaded:
         samples = np.atleast_3d(imagecodecs.jpeg8_decode(data))
         layout = Layout("L" if samples.shape[2] < 3 else "RGB", 2**header.bits - 1, stretched=header.bits > 8)
         return Loaded(shrink_samples(samples, layout))
-    file = JpegImageFile(BytesIO(data))
+    with pillow_limit.lifted():
+        file = JpegImageFile(BytesIO(data))
     # The decoder halves the picture until it fits, which costs far less than resampling it.
     scale = next((scale for scale in _SCALES if max(file.size) <= scale * PREVIEW_SIDE), _SCALES[-1])
     file.draft(None, (max(1, file.width // scale), max(1, file.height // scale)))

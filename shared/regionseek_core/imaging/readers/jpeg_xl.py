@@ -7,6 +7,8 @@ from contextlib import suppress
 import imagecodecs
 import numpy as np
 
+from regionseek_core.imaging import video_colour
+from regionseek_core.imaging.colour import Profile
 from regionseek_core.imaging.readers import jpeg, jpeg_xl_header
 from regionseek_core.imaging.readers.jpeg_xl_header import ALPHA, Header
 from regionseek_core.imaging.readers.source import Loaded, Source
@@ -28,9 +30,8 @@ def _load(data: bytes, header: Header) -> Loaded:
     if any(name == b"jbrd" for name, _ in _boxes(data)):  # a recompressed JPEG, whose ICC profile is wanted
         with suppress(imagecodecs.JpegxlError):  # editing the file's tags can make it impossible to restore
             return jpeg.open_jpeg(bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1))).load()
-    samples = np.atleast_3d(imagecodecs.jpegxl_decode(_codestream(data), 0, keeporientation=True, numthreads=1))
-    if samples.shape[:2] != header.size[::-1]:  # extra channels other than one of alpha come as planes
-        samples = np.moveaxis(samples, 0, 2)
+    codestream = _codestream(data)
+    samples = np.atleast_3d(imagecodecs.jpegxl_decode(codestream, 0, keeporientation=True, numthreads=1))
     colours = samples.shape[2] - len(header.extra_channels)
     layout = Layout(
         "L" if colours < 3 else "RGB",
@@ -41,7 +42,15 @@ def _load(data: bytes, header: Header) -> Loaded:
     image = shrink_samples(samples, layout)
     exif = _tag_box(data, b"Exif")
     exif = exif[4 + int.from_bytes(exif[:4]) :]  # it starts with the offset of its TIFF header
-    return Loaded(image, header.encoding, Tags(exif, _tag_box(data, b"xml "), orientation=header.orientation))
+    return Loaded(image, _profile(codestream), Tags(exif, _tag_box(data, b"xml "), orientation=header.orientation))
+
+
+def _profile(codestream: bytes) -> Profile:
+    """Of the samples that libjxl returns."""
+    info = imagecodecs.jpegxl_info(codestream)
+    if info["transfer"] in video_colour.HDR_CURVES:
+        return video_colour.encoding_of(info["primaries"], info["transfer"])
+    return info["iccprofile"]
 
 
 def _codestream(data: bytes) -> bytes:

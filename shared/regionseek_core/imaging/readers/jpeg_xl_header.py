@@ -1,9 +1,6 @@
-"""The image header of a JPEG XL codestream (ISO/IEC 18181-1). imagecodecs has no way to read only a header."""
+"""The image header of a JPEG XL codestream (ISO/IEC 18181-1). imagecodecs does not say if alpha is premultiplied."""
 
 from typing import NamedTuple
-
-from regionseek_core.imaging import video_colour
-from regionseek_core.imaging.video_colour import Chromaticity, Encoding
 
 ALPHA, BLACK = 0, 4  # types of extra channel
 
@@ -13,9 +10,6 @@ _SIDE = ((1, 9), (1, 13), (1, 18), (1, 30))
 _ENUM = ((0, 0), (1, 0), (2, 4), (18, 6))
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 _SPOT_COLOUR, _COLOUR_FILTER = 2, 5
-_GREY_SPACE, _XYB_SPACE, _CUSTOM, _LINEAR, _DCI = 1, 2, 2, 8, 17
-_WHITES = {10: (1 / 3, 1 / 3), 11: (0.314, 0.351)}
-_PRIMARIES = {9: video_colour.BT2020_PRIMARIES, 11: video_colour.P3_PRIMARIES}
 
 
 class Header(NamedTuple):
@@ -25,7 +19,6 @@ class Header(NamedTuple):
     bits: int = 8
     extra_channels: tuple[int, ...] = ()  # their types
     premultiplied: bool = False
-    encoding: Encoding | None = None  # of the samples that libjxl returns
 
 
 class _Bits:
@@ -61,7 +54,6 @@ def read_header(codestream: bytes) -> Header:
         bits=depth,
         extra_channels=tuple(kind for kind, _ in extras),
         premultiplied=any(premultiplied for _, premultiplied in extras),
-        encoding=_encoding(bits, xyb=bool(bits.take())),
     )
 
 
@@ -113,25 +105,3 @@ def _extra_channel(bits: _Bits) -> tuple[int, bool]:
     if kind == _COLOUR_FILTER:
         bits.choose(((1, 0), (0, 2), (3, 4), (19, 8)))
     return kind, kind == ALPHA and bool(bits.take())
-
-
-def _encoding(bits: _Bits, xyb: bool) -> Encoding | None:
-    if bits.take():  # sRGB
-        return None
-    has_icc_profile, space = bits.take(), bits.choose(_ENUM)
-    if has_icc_profile or space == _XYB_SPACE:  # libjxl has no colour management of its own to convert XYB with
-        return video_colour.LINEAR if xyb else None
-    code = bits.choose(_ENUM)
-    encoding = Encoding(white=_chromaticity(bits) if code == _CUSTOM else _WHITES.get(code, video_colour.D65))
-    if space != _GREY_SPACE and (code := bits.choose(_ENUM)) in (_CUSTOM, *_PRIMARIES):
-        encoding = encoding._replace(primaries=_PRIMARIES.get(code) or tuple(_chromaticity(bits) for _ in range(3)))
-    if bits.take():
-        return encoding._replace(gamma=1e7 / max(1, bits.take(24)))
-    transfer = bits.choose(_ENUM)
-    return encoding._replace(transfer=transfer, gamma={_LINEAR: 1, _DCI: 2.6}.get(transfer))
-
-
-def _chromaticity(bits: _Bits) -> Chromaticity:
-    packed = [bits.choose(((0, 19), (1 << 19, 19), (1 << 20, 20), (1 << 21, 21))) for _ in range(2)]
-    x, y = ((-(value + 1) // 2 if value % 2 else value // 2) / 1e6 for value in packed)
-    return x, y

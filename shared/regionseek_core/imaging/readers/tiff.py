@@ -1,6 +1,7 @@
 """TIFF. tifffile reads samples of any depth and arrangement, and libtiff the fax, JPEG and YCbCr codings."""
 
 import math
+import operator
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from regionseek_core.errors import UnreadableImage
 from regionseek_core.imaging import directories
 from regionseek_core.imaging.directories import Directory
+from regionseek_core.imaging.readers import pillow_limit
 from regionseek_core.imaging.readers.source import PILLOW_PIXEL_BYTES, Loaded, Source
 from regionseek_core.imaging.shrinking import Layout, shrink_image, shrink_samples
 from regionseek_core.imaging.tags import Tags
@@ -86,11 +88,13 @@ def _page(data: bytes, directory: Directory) -> Iterator[tifffile.TiffPage]:
 
 
 def _check_segments(page: tifffile.TiffPage, file_bytes: int) -> None:
-    """tifffile would show a missing strip or tile as black."""
+    """tifffile would show a missing or cut strip or tile as black."""
     offsets, counts = page.dataoffsets, page.databytecounts
     if not math.prod(page.chunked) <= min(len(offsets), len(counts)) <= _MAX_SEGMENTS:
         raise ValueError("its strips or tiles do not match its size")
-    if max(offsets) > file_bytes or sum(counts) > file_bytes + 2 * page.nbytes:
+    # Some writers overstate the last strip's bytes. That does no harm where the pixels are read as one block.
+    end = max(offsets) if page.is_contiguous else max(map(operator.add, offsets, counts, strict=False))
+    if end > file_bytes or sum(counts) > file_bytes + 2 * page.nbytes:
         raise ValueError("it ends before its last pixels")
 
 
@@ -127,19 +131,15 @@ def _layout(page: tifffile.TiffPage) -> Layout:
     )
 
 
-class _PixelsOnly(TiffImagePlugin.TiffImageFile):
-    """Pillow's reader without its global limit on pixels, and without a second copy to turn the picture upright."""
-
-    def load_prepare(self) -> None:
-        if self._im is None:
-            self._size = self._tile_size or self._size
-            self.im = Image.new(self.mode, self.size, None).im
+class _AsStored(TiffImagePlugin.TiffImageFile):
+    """Pillow's reader, without the second copy that it makes to turn the picture upright."""
 
     def load_end(self) -> None:
         pass
 
 
 def _read_with_libtiff(data: bytes, directory: Directory) -> Image.Image:
-    file = _PixelsOnly(_starting_at(data, directory))
-    file.load()
-    return shrink_image(file)
+    with pillow_limit.lifted():
+        file = _AsStored(_starting_at(data, directory))
+        file.load()
+    return shrink_image(file._new(file.im))  # the file reports its upright size
