@@ -10,13 +10,17 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 USE = """
 import sys, regionseek
-from tests.pictures import picture
+from PIL import Image, ImageDraw
+from tests.pictures import COLOURS, picture
 colours = ["red", "green", "blue", "yellow"]
 with regionseek.open(sys.argv[1], exact_below=0) as store:
     discs = store.create_collection("discs", "colourful")
     discs.add_many({"image": picture(n, colours[n % 4]), "metadata": {"colour": colours[n % 4]}} for n in range(104))
     assert discs.wait().failed == 0 and discs.status().codebook_version
-    hits = discs.search(picture(200, "green"), boxes=[(0.05, 0.05, 0.95, 0.95)], limit=3)
+    query = Image.new("RGB", (64, 48), (70, 70, 70))
+    ImageDraw.Draw(query).circle((32, 24), 16, COLOURS["green"])
+    query.save(file := sys.argv[1] + ".png")
+    hits = discs.search(file, boxes=[(1 / 4, 1 / 6, 3 / 4, 5 / 6)], limit=8)
     print(*[hit.metadata["colour"] for hit in hits], all(0 <= hit.confidence <= 1 for hit in hits))
 """
 
@@ -31,4 +35,4 @@ def test_a_package_registers_its_profile_through_an_entry_point(tmp_path):
     path = os.pathsep.join([str(tmp_path), str(ROOT), os.environ.get("PYTHONPATH", "")])
     command = [sys.executable, "-c", USE, tmp_path / "store"]
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
-    assert done.stdout.split() == ["green", "green", "green", "True"], done.stderr
+    assert done.stdout.split() == [*["green"] * 8, "True"], done.stderr
