@@ -22,7 +22,7 @@ class Column:
         more = np.asarray(more)
         used = len(self.values)
         if not used:  # the first values settle the width, and the type of a column that was given none
-            kind = more.dtype if self.values is _NOTHING else self.values.dtype
+            kind = more.dtype if self._room is _NOTHING else self.values.dtype
             self._room = self.values = np.empty((0, *more.shape[1:]), kind)
         if used + len(more) > len(self._room):
             # Spare room is never touched, so it takes no memory.

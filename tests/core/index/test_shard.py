@@ -95,6 +95,11 @@ def shard(codebook, changes):
     return built
 
 
+def test_projected_vectors_take_one_byte_a_dimension(shard):
+    table = shard.rows.table
+    assert (table.regions.dtype, table.global_embeddings.dtype) == (np.int8, np.int8)
+
+
 @pytest.mark.parametrize("parts", [1, 2, 0], ids=["one box", "two boxes", "whole"])
 @pytest.mark.parametrize("condition", [{}, {"n": {"$gte": COUNT // 2}}], ids=["all", "half"])
 def test_the_index_finds_nearly_what_a_scan_does(shard, codebook, parts, condition):
