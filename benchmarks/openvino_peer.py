@@ -36,7 +36,8 @@ def _converted(model: Model, precision: str, calibration: Sequence[Path]) -> Pat
     if not path.exists():
         samples = [model.pixels(Image.open(photo).convert("RGB"))[None] for photo in calibration]
         with torch.no_grad():
-            graph = openvino.convert_model(_Pooled(model.load()), example_input=samples[0], input=samples[0].shape)
+            exported = torch.export.export(_Pooled(model.load()), (torch.from_numpy(samples[0]).contiguous(),))
+            graph = openvino.convert_model(exported, input=samples[0].shape)
         if precision == "int8":
             kind = nncf.ModelType.TRANSFORMER
             graph = nncf.quantize(graph, nncf.Dataset(samples), model_type=kind, subset_size=len(samples))

@@ -85,7 +85,8 @@ def _points(store: Path) -> Iterator[tuple[object, dict[str, object]]]:
         learned = wire.loads(codebooks.load(db, collection.key, collection.codebook))
         projection = Codebook.from_arrays(profile.shapes, learned).projection
         while rows := features.changes(db, collection.key, after, 0, 1, _PAGE):
+            stored = features.embeddings(db, [row.key for row in rows])
             for row in rows:
-                regions = projection.project_regions(wire.load_features(profile, row.embedding).regions)
+                regions = projection.project_regions(wire.load_features(profile, stored[row.key]).regions)
                 yield regions, metadata.from_bytes(row.metadata)
             after = rows[-1].change
