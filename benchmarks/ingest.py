@@ -1,27 +1,30 @@
 """Ingest, from file to searchable, beside PyTorch and OpenVINO pipelines that only embed. Prints JSON.
 
-    python benchmarks/ingest.py corel1k.tar [--profile dinov2]
+    python benchmarks/ingest.py corel1k.tar [--profile dinov2] [--cuda]
 
 The peers run the profile's models on as many patches. PyTorch takes the faster of float32 and bfloat16, and OpenVINO
-runs in both bfloat16 and int8. `cosine` is the mean between a side's global vectors and those of float32.
+runs in both bfloat16 and int8. With `--cuda`, the only peer is PyTorch on the GPU, in float16.
+`cosine` is the mean between a side's global vectors and those of float32.
 All use every core and have their models loaded and warm. RegionSeek's time includes regions, keypoints, previews,
 durable writes, the codebook and the first search. The large JPEGs are mosaics of the set's photos, at their own
 resolution. The sides take turns, and each figure is the median of the rounds.
 """
 
 import json
+import os
 import random
 import shutil
 import tempfile
 import time
 from pathlib import Path
+from typing import Protocol
 
+import cuda_peer
 import numpy as np
-import openvino_peer
 import pytorch_peer
 from labelled_sets import command_line, unpack
 from PIL import Image
-from pytorch_peer import BATCH, MODELS
+from pytorch_peer import BATCH, MODELS, Model
 from real_images import encoders_of
 
 import regionseek
@@ -31,8 +34,11 @@ from regionseek_core.profiles.registry import profile_named
 from regionseek_core.resources import cpu_count
 from regionseek_core.vectors import unit
 
-Peer = pytorch_peer.Embedder | openvino_peer.Embedder
 LARGE = (4032, 3024)
+
+
+class Peer(Protocol):
+    def embed(self, paths: list[Path], /) -> np.ndarray: ...
 
 
 def make_large(photos: list[Path], folder: Path, count: int) -> None:
@@ -62,14 +68,28 @@ def peer_rate(embedder: Peer, paths: list[Path]) -> float:
     return len(embedder.embed(paths)) / (time.perf_counter() - began)
 
 
-def load_peers(profile: Profile, photos: list[Path]) -> tuple[dict[str, Peer], dict[str, float]]:
-    """The peers by name, and how close each one's vectors are to float32's."""
-    models, sample = [MODELS[field] for field in profile.shapes], photos[1 :: len(photos) // BATCH][:BATCH]
-    exact, half = (pytorch_peer.Embedder(cpu_count(), models, precision) for precision in ("float32", "bfloat16"))
-    fastest = max(exact, half, key=lambda peer: max(peer_rate(peer, sample) for _ in range(2)))  # the first run warms
+def cpu_peers(exact: pytorch_peer.Embedder, models: list[Model], photos: list[Path]) -> dict[str, Peer]:
+    import openvino_peer  # a machine with a GPU need not have it
+
+    half, some = pytorch_peer.Embedder(cpu_count(), models, "bfloat16"), photos[:BATCH]
+    fastest = max(exact, half, key=lambda peer: max(peer_rate(peer, some) for _ in range(2)))  # the first run warms
     peers: dict[str, Peer] = {f"pytorch_{fastest.precision}": fastest}
     for precision in ("bfloat16", "int8"):
         peers[f"openvino_{precision}"] = openvino_peer.Embedder(cpu_count(), models, precision, photos)
+    return peers
+
+
+def cuda_peers(models: list[Model], photos: list[Path]) -> dict[str, Peer]:
+    peer = cuda_peer.Embedder(cpu_count(), models, "float16")
+    peer.embed(photos)  # starts every decoder
+    return {"pytorch_cuda": peer}
+
+
+def load_peers(profile: Profile, photos: list[Path], cuda: bool) -> tuple[dict[str, Peer], dict[str, float]]:
+    """The peers by name, and how close each one's vectors are to float32's."""
+    models, sample = [MODELS[field] for field in profile.shapes], photos[1 :: len(photos) // BATCH][:BATCH]
+    exact = pytorch_peer.Embedder(cpu_count(), models)
+    peers = cuda_peers(models, photos) if cuda else cpu_peers(exact, models, photos)
     expected = exact.embed(sample)
     vectors = {name: peer.embed(sample) for name, peer in peers.items()} | {"regionseek": our_vectors(profile, sample)}
     return peers, {
@@ -92,14 +112,16 @@ def our_vectors(profile: Profile, paths: list[Path]) -> np.ndarray:
 def main() -> None:
     parser = command_line(__doc__, "hybrid")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cuda", action="store_true", help="run both sides on the GPU; needs onnxruntime-gpu")
     parser.add_argument("archive", type=Path)
     parser.add_argument(
         "--large", type=int, default=192, help="how many 12-megapixel JPEGs; under 100 need no codebook"
     )
     options = parser.parse_args()
+    os.environ["REGIONSEEK_DEVICE"] = "cuda" if options.cuda else "cpu"
     small = unpack(options.archive)[0]
     photos = sorted(small.iterdir())
-    peers, cosines = load_peers(profile_named(options.profile), photos)
+    peers, cosines = load_peers(profile_named(options.profile), photos, options.cuda)
     figures = {"profile": options.profile, "cosine": cosines}
     with tempfile.TemporaryDirectory() as scratch:
         warm, large = Path(scratch, "warm"), Path(scratch, "large")
@@ -112,7 +134,7 @@ def main() -> None:
             rates = {side: [] for side in ("regionseek", *peers)}
             for number in range(options.rounds):
                 for side, peer in peers.items():
-                    rates[side].append(peer_rate(peer, paths[: 8 * BATCH]))
+                    rates[side].append(peer_rate(peer, paths if options.cuda else paths[: 8 * BATCH]))
                 with regionseek.open(Path(scratch, f"store-{name}-{number}")) as store:
                     our_rate(store, options.profile, warm)
                     rates["regionseek"].append(our_rate(store, options.profile, folder))
