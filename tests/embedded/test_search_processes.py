@@ -2,10 +2,12 @@
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import regionseek
+from regionseek_core.storage.mapped_column import MappedColumn
 from regionseek_services.matching import spreading
 from regionseek_services.matching.pipeline import Pipeline
 from regionseek_services.matching.search_process import SearchProcess
@@ -70,6 +72,25 @@ def test_a_process_sees_every_write_and_only_what_the_key_may(server, spread):
         server.store.revoke_key(key.id)
         with pytest.raises(regionseek.Unauthenticated):
             burst(theirs)
+
+
+def test_a_process_maps_the_servers_own_files(server, spread, monkeypatch):
+    def mapped_files(process):
+        lines = Path(f"/proc/{process}/maps").read_text().splitlines()
+        return {line.split()[4] for line in lines if line.endswith("(deleted)") and "/dev/shm" not in line}
+
+    monkeypatch.setattr(MappedColumn.__init__, "__defaults__", (0,))
+    photos = server.store.create_collection("mapped", "classic-firm")
+    for number in range(4):
+        photos.add(picture(number), str(number))
+        photos.wait()
+        photos.search(image_id="0")
+    assert through_a_process(photos, spread) == set("123")
+    [process] = (child for child in multiprocessing.active_children() if child.name == "regionseek-search")
+    assert mapped_files(process.pid) & mapped_files("self")
+    photos.add(picture(4), "4")
+    photos.wait()
+    assert through_a_process(photos, spread) == set("1234")
 
 
 def test_searches_go_on_when_a_process_is_killed_and_another_takes_its_place(server, spread):

@@ -16,12 +16,14 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.catalog.snapshots import Snapshot
 from regionseek_core.errors import NotFound, Unavailable
+from regionseek_core.features import Arrays
 from regionseek_core.index.column import Column, Columns
 from regionseek_core.index.shard import Change, Shard, is_bulk, is_current
 from regionseek_core.index.vector_finder import Effort
 from regionseek_core.storage.blobs import Blobs, new_token
 from regionseek_core.storage.mapped_column import MappedColumn
 from regionseek_services.indexing import snapshot_parts
+from regionseek_services.indexing.lending import Loan
 from regionseek_services.indexing.shared_lock import SharedLock
 from regionseek_services.runtime.codebooks import Codebooks
 from regionseek_services.runtime.collections import profile_of
@@ -51,6 +53,7 @@ class Replica:
         key: str,
         codebook: int,
         from_snapshot: bool = True,
+        loan: Loan | None = None,  # takes the place of the snapshot
     ) -> None:
         self._catalog, self._blobs, self._stopping = catalog, blobs, stopping
         self._place = (key, codebook, options.shard, options.shards)
@@ -58,11 +61,13 @@ class Replica:
         self.used_at = time.monotonic()
         with catalog.read() as db:
             collection = collections.keyed(db, key)
-            snapshot = snapshots.find(db, *self._place) if from_snapshot else None
+            snapshot = snapshots.find(db, *self._place) if from_snapshot and not loan else None
         self.change = self.saved_change = 0
         self._built_at, self._retractions = time.time(), collection.retractions
         self._profile = profile = profile_of(collection)
         saved = snapshot and self._restore(snapshot, options.scratch)
+        if loan:
+            saved, self.change = loan
         mapped = partial(MappedColumn, options.scratch)
         self._shard = Shard(profile, codebooks.get(key, profile, codebook), saved, options.effort, mapped)
         self.catch_up(collection.change)
@@ -107,9 +112,13 @@ class Replica:
         overdue = self._retractions < collection.retractions and self._built_at < built_before
         return overdue or dead > max(_LEAST_DEAD_ROWS, self.images)
 
-    def save(self) -> None:
+    def state(self) -> tuple[Arrays, int]:
+        """The shard's arrays, and the last change that they hold."""
         with self._following:
-            arrays, change = self._shard.arrays(), self.change
+            return self._shard.arrays(), self.change
+
+    def save(self) -> None:
+        arrays, change = self.state()
         token = new_token()
         checksums = snapshot_parts.write(self._blobs, token, arrays)
         with self._catalog.write() as tx:

@@ -15,6 +15,7 @@ from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Error, FailedPrecondition, NotFound
 from regionseek_core.storage import bus
 from regionseek_core.storage.blobs import Blobs
+from regionseek_services.indexing.lending import Loan
 from regionseek_services.indexing.replica import Replica, ShardOptions
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.codebooks import Codebooks
@@ -47,13 +48,13 @@ class Replicas:
     def find(self, key: str, codebook: int) -> Replica | None:
         return self._loaded.get((key, codebook))
 
-    def get(self, key: str, codebook: int, save_first: bool = False) -> Replica:
+    def get(self, key: str, codebook: int, save_first: bool = False, loan: Loan | None = None) -> Replica:
         """Waits while it loads."""
         if replica := self.find(key, codebook):
             return replica
         with self._loading.setdefault((key, codebook), threading.Lock()):
             if not (replica := self.find(key, codebook)):
-                replica = self._load(self._stopping, key, codebook)
+                replica = self._load(self._stopping, key, codebook, loan=loan)
                 if save_first and not replica.saved_change:
                     replica.save()
                 self._loaded[key, codebook] = replica

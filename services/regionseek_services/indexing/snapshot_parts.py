@@ -18,7 +18,7 @@ class DamagedSnapshot(Exception):
 def write(blobs: Blobs, token: str, arrays: Arrays) -> str:
     """Returns the checksums."""
     checksums = []
-    for number, part in enumerate(map(wire.dumps, _parts(arrays))):
+    for number, part in enumerate(map(wire.dumps, parts(arrays))):
         blobs.put(token, f"{number}.{SNAPSHOT}", part)
         checksums.append(str(zlib.crc32(part)))
     return " ".join(checksums)
@@ -38,7 +38,7 @@ def read(blobs: Blobs, token: str, checksums: str, new_column: Callable[[str], C
     return columns
 
 
-def _parts(arrays: Arrays) -> Iterator[Arrays]:
+def parts(arrays: Arrays) -> Iterator[Arrays]:
     part: Arrays = {}
     for name, array in arrays.items():
         step = max(1, _PART_BYTES // max(1, array[:1].nbytes))

@@ -1,7 +1,7 @@
 """A process that runs searches for the one that serves a store, and both ends of the pipe between them.
 
-It has its own replica of each shard that it was told to hold. As in a cluster, a search reads the newest change number
-from the catalog and the replica catches up first, so it sees every write that was acknowledged before it.
+It has a replica of each shard that the server lent it. As in a cluster, a search reads the newest change number from
+the catalog and the replica catches up first, so it sees every write that was acknowledged before it.
 """
 
 import multiprocessing
@@ -17,7 +17,10 @@ from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.rpc import call
 
 Search = Callable[[v1.SearchRequest], v1.SearchResponse]
-Hold = Callable[[CollectionRow], object]
+Lend = Callable[[Connection], None]
+"""Sends the server's replica of a shard through the pipe."""
+Hold = Callable[[CollectionRow, Connection | None], object]
+"""Catches up with a collection, after taking its shard from the pipe, if one is given."""
 Wiring = Callable[[], tuple[Search, Hold]]
 """Opens the store in the new process. It must survive pickling."""
 
@@ -42,9 +45,9 @@ class SearchProcess:
     def is_alive(self) -> bool:
         return not self._pipe.closed
 
-    def hold(self, collection: CollectionRow) -> None:
-        """Wait until it has loaded the collection's shard and caught up."""
-        self._ask(collection, None)
+    def hold(self, collection: CollectionRow, lend: Lend | None) -> None:
+        """Wait until it has the collection's shard and has caught up."""
+        self._ask((collection, lend is not None), None, lend)
 
     def search(self, request: v1.SearchRequest) -> v1.SearchResponse:
         running, self.used_at = call.current(), time.monotonic()
@@ -60,9 +63,11 @@ class SearchProcess:
         self.kill()
         self._pipe.close()
 
-    def _ask(self, question: object, seconds: float | None) -> Any:
+    def _ask(self, question: object, seconds: float | None, lend: Lend | None = None) -> Any:
         try:
             self._pipe.send(question)
+            if lend:
+                lend(self._pipe)
             if not self._pipe.poll(seconds):
                 self.close()
                 raise errors.Timeout("The search did not finish in time.")
@@ -85,8 +90,8 @@ def _answer(pipe: Connection, wiring: Wiring) -> None:
         while True:
             question, reply = pipe.recv(), ("", b"")
             try:
-                if isinstance(question, CollectionRow):
-                    hold(question)
+                if isinstance(question[0], CollectionRow):
+                    hold(question[0], pipe if question[1] else None)
                 else:
                     with call.calling(caller=v1.Caller.FromString(question[1]), in_process=False):
                         reply = "", search(v1.SearchRequest.FromString(question[0])).SerializeToString()

@@ -7,6 +7,7 @@ server, so only searches that need no model are spread. Whatever no process can 
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -15,12 +16,14 @@ from regionseek_core import v1
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Error
-from regionseek_services.matching.search_process import Gone, Search, SearchProcess, Wiring
+from regionseek_core.storage.mapped_column import CAN_SHARE
+from regionseek_services.matching.search_process import Gone, Lend, Search, SearchProcess, Wiring
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.collections import collection_named
 
 BUSY = 20  # searches in a second that overlapped another, from which processes are started
-_PROCESS_BYTES, _COLLECTION_BYTES, _IMAGE_BYTES = 400 * 2**20, 4 * 2**20, 20_000  # own and mapped, at most
+_PROCESS_BYTES, _COLLECTION_BYTES, _IMAGE_BYTES = 400 * 2**20, 4 * 2**20, 4_000  # at most
+_BULK_BYTES, _MOST_UNMAPPED = 16_000, 256 * 2**20  # for an image's vectors and keypoints; once mapped, they are shared
 _LONGEST_WAIT = 0.25  # seconds; after that, slow searches are taken to be in the way
 _MOST_LAG = 200  # changes, after which a process catches up and merges its indexes with no search waiting
 _IDLE_SECONDS = 60.0
@@ -36,8 +39,10 @@ class Allowance(NamedTuple):
 
 
 class Spreader:
-    def __init__(self, catalog: Database, wiring: Wiring, allowance: Allowance) -> None:
-        self._catalog, self._wiring, self._allowance = catalog, wiring, allowance
+    def __init__(
+        self, catalog: Database, wiring: Wiring, lender: Callable[[CollectionRow], Lend], allowance: Allowance
+    ) -> None:
+        self._catalog, self._wiring, self._lender, self._allowance = catalog, wiring, lender, allowance
         self._lock = threading.Lock()
         self.processes: list[SearchProcess] = []
         self._free: list[Lane] = [None]  # the server's own comes last, and is taken first
@@ -93,7 +98,7 @@ class Spreader:
             fits = seen is not None or _bytes_of(collection) <= self._room()
             if lane and fits and (seen is None or collection.change - seen.change > _MOST_LAG):
                 lane.held[place] = collection
-                threading.Thread(target=self._prepare, args=(lane, collection), daemon=True).start()
+                threading.Thread(target=self._prepare, args=(lane, collection, seen is None), daemon=True).start()
                 return None
         try:
             return locally(request) if lane is None else lane.search(request) if fits else None
@@ -102,9 +107,9 @@ class Spreader:
         finally:
             self._release(lane)
 
-    def _prepare(self, process: SearchProcess, collection: CollectionRow) -> None:
+    def _prepare(self, process: SearchProcess, collection: CollectionRow, is_new: bool) -> None:
         with suppress(Gone, Error):  # the next search meets the error too, and reports it
-            process.hold(collection)
+            process.hold(collection, self._lender(collection) if is_new else None)
         process.used_at = time.monotonic()
         self._release(process)
 
@@ -144,4 +149,5 @@ class Spreader:
 
 
 def _bytes_of(collection: CollectionRow) -> int:
-    return _COLLECTION_BYTES + _IMAGE_BYTES * collection.ready
+    bulk = _BULK_BYTES * collection.ready
+    return _COLLECTION_BYTES + _IMAGE_BYTES * collection.ready + (min(bulk, _MOST_UNMAPPED) if CAN_SHARE else bulk)

@@ -34,7 +34,8 @@ class Embedded:
         self._replicas, self._prediction = searching.replicas(0, 1, preload=False), searching.prediction()
         shards, inference = Shards([Indexing(self._replicas)]), searching.inference()
         clustering = searching.clustering(shards, self._jobs.put)
-        self.spreader = spreader(storage.catalog, folder, settings) if serving and settings.search_processes else None
+        spreads = serving and settings.search_processes
+        self.spreader = spreader(storage.catalog, self._replicas, folder, settings) if spreads else None
         matching = searching.matching(shards, inference, self._prediction, self.spreader)
         inner = self._writing.ingestion, inference, clustering, matching, self._prediction
         self.gateway = Gateway(storage.catalog, storage.blobs, settings, background.failures, shards, *inner)

@@ -1,17 +1,23 @@
 """A column that moves to a file once it is large, so that the system keeps in memory only what it has room for."""
 
 import mmap
+import os
 import tempfile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from regionseek_core import disk
 from regionseek_core.index.column import Column
 
+CAN_SHARE = os.name == "posix"  # where an open file can be sent through a pipe
 _IN_MEMORY_BYTES = 64 * 2**20
+
+
+class _Mapping(mmap.mmap):
+    file: IO[bytes]  # kept open for as long as any array uses the mapping
 
 
 class MappedColumn(Column):
@@ -42,5 +48,29 @@ class MappedColumn(Column):
             file.seek(2 * (self.values.nbytes + more.nbytes) - 1)
             file.write(b"\0")
             file.flush()
-            self._room = np.frombuffer(mmap.mmap(file.fileno(), 0), more.dtype).reshape(-1, *more.shape[1:])
+            mapping = _Mapping(file.fileno(), 0)
+            mapping.file = file
+            self._room = np.frombuffer(mapping, more.dtype).reshape(-1, *more.shape[1:])
         self._file, self.values = file, self._room[: used + len(more)]
+
+
+class SharedColumn(MappedColumn):
+    """Starts with the rows of another process's column, in the same pages of memory. Each adds its own later rows."""
+
+    def __init__(self, folder: Path, file: IO[bytes], dtype: DTypeLike, shape: tuple[int, ...]) -> None:
+        super().__init__(folder, in_memory_bytes=0)
+        copied_on_write = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        self._room = np.frombuffer(copied_on_write, dtype).reshape(-1, *shape[1:])
+        self.values = self._room[: shape[0]]
+
+    def extend(self, more: ArrayLike) -> None:
+        fits = self._file is None and len(self) + len(np.asarray(more)) <= len(self._room)
+        (Column.extend if fits else MappedColumn.extend)(self, more)
+
+
+def descriptor_of(values: NDArray[Any]) -> int | None:
+    """The open file from which a SharedColumn can take a column's values, if there is one."""
+    owner: object = values
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.obj if isinstance(owner, memoryview) else owner.base
+    return owner.file.fileno() if CAN_SHARE and isinstance(owner, _Mapping) else None

@@ -1,5 +1,7 @@
 """A shard against a brute-force reading of the same changes."""
 
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -21,9 +23,9 @@ from regionseek_core.methods.adaptive.scorer import Scorer, Term
 from regionseek_core.methods.method import Retrieval
 from regionseek_core.profiles.registry import PROFILES
 from regionseek_core.storage.folder_blobs import FolderBlobs
-from regionseek_core.storage.mapped_column import MappedColumn
+from regionseek_core.storage.mapped_column import MappedColumn, SharedColumn
 from regionseek_core.vectors import unit
-from regionseek_services.indexing import snapshot_parts
+from regionseek_services.indexing import lending, snapshot_parts
 from tests.core.planning import plan_for, query_of
 
 INDEXED = Effort(exact_below=0)
@@ -157,6 +159,34 @@ def test_a_snapshot_restores_the_shard_even_through_a_file(shard, codebook, tmp_
         np.testing.assert_equal(search(restored, *asked), search(shard, *asked))
     restored.apply([Change(-1, COUNT, {}, embedding(COUNT + 2))])
     assert search(restored, plan(codebook, 2, 0), 1).keys == [-1]
+
+
+def test_a_lent_shard_shares_its_mapped_vectors_and_then_each_takes_its_own_changes(codebook, changes, tmp_path):
+    def mapped():
+        return MappedColumn(tmp_path, 1_000)
+
+    def built(*runs):
+        shard = Shard(DEEP, codebook, effort=INDEXED, new_column=mapped)
+        for run in runs:
+            shard.apply(run)
+        return shard
+
+    first, (ours, theirs) = (changes[:100], changes[100:400]), multiprocessing.Pipe()
+    lender = built(*first)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(lending.send, lender.arrays(), 400, ours)
+        loan = lending.receive(theirs, tmp_path)
+    assert (loan.change, type(loan.columns["rows/regions"])) == (400, SharedColumn)
+    borrower = Shard(DEEP, codebook, loan.columns, INDEXED, mapped)
+    # The first run fits in the shared file's spare room, and the second does not.
+    later = {borrower: (changes[400:450], changes[450:2000]), lender: (changes[3000:3050], changes[3050:4000])}
+    for step in range(2):
+        for shard, runs in later.items():
+            shard.apply(runs[step])
+        for shard, runs in later.items():
+            expected = built(*first, *runs[: step + 1])
+            np.testing.assert_equal(shard.rows.table, expected.rows.table)
+            np.testing.assert_equal(search(shard, plan(codebook, 1), 20), search(expected, plan(codebook, 1), 20))
 
 
 def test_new_metadata_takes_effect_without_a_new_row(codebook, changes):
