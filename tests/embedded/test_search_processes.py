@@ -29,12 +29,13 @@ def server(tmp_path, monkeypatch):
 
 @pytest.fixture
 def spread(monkeypatch):
-    """The searches that a further process has answered."""
+    """The size of each batch of searches that a further process has answered."""
     answered, search = [], SearchProcess.search
 
-    def noted(process, request):
-        answered.append(response := search(process, request))
-        return response
+    def noted(process, batch):
+        search(process, batch)
+        if all(asked.answer.exception() or asked.answer.result() is not None for asked in batch):
+            answered.append(len(batch))
 
     monkeypatch.setattr(SearchProcess, "search", noted)
     return answered
@@ -72,6 +73,26 @@ def test_a_process_sees_every_write_and_only_what_the_key_may(server, spread):
         server.store.revoke_key(key.id)
         with pytest.raises(regionseek.Unauthenticated):
             burst(theirs)
+
+
+def test_each_search_of_a_batch_gets_its_own_hits_or_error(server, spread):
+    photos = server.store.get_collection("photos")
+
+    def outcome(image_id):
+        try:
+            return ids(photos.search(image_id=image_id))
+        except regionseek.NotFound as error:
+            return str(error)
+
+    asked = [*map(str, range(10))] * 3  # two of them are not there
+    expected = [*map(outcome, asked)]
+
+    def batched():
+        with ThreadPoolExecutor(12) as threads:
+            assert [*threads.map(outcome, asked)] == expected
+        return max(spread, default=0) > 2
+
+    eventually(batched)
 
 
 def test_a_process_maps_the_servers_own_files(server, spread, monkeypatch):

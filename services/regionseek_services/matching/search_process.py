@@ -7,10 +7,11 @@ the catalog and the replica catches up first, so it sees every write that was ac
 import multiprocessing
 import signal
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import NamedTuple
 
 from regionseek_core import errors, v1
 from regionseek_core.catalog.collections import CollectionRow
@@ -19,10 +20,16 @@ from regionseek_core.rpc import call
 Search = Callable[[v1.SearchRequest], v1.SearchResponse]
 Lend = Callable[[Connection], None]
 """Sends the server's replica of a shard through the pipe."""
-Hold = Callable[[CollectionRow, Connection | None], object]
+Hold = Callable[[CollectionRow, Connection | None], None]
 """Catches up with a collection, after taking its shard from the pipe, if one is given."""
 Wiring = Callable[[], tuple[Search, Hold]]
 """Opens the store in the new process. It must survive pickling."""
+
+
+class Asked(NamedTuple):
+    request: v1.SearchRequest
+    call: call.Call
+    answer: Future[v1.SearchResponse | None]  # None if the process has ended first
 
 
 class Gone(Exception):
@@ -47,12 +54,31 @@ class SearchProcess:
 
     def hold(self, collection: CollectionRow, lend: Lend | None) -> None:
         """Wait until it has the collection's shard and has caught up."""
-        self._ask((collection, lend is not None), None, lend)
+        with self._closing_on_failure():
+            self._pipe.send((collection, lend is not None))
+            if lend:
+                lend(self._pipe)
+        self._reply(None)
 
-    def search(self, request: v1.SearchRequest) -> v1.SearchResponse:
-        running, self.used_at = call.current(), time.monotonic()
-        asked = request.SerializeToString(), running.caller.SerializeToString()
-        return v1.SearchResponse.FromString(self._ask(asked, running.seconds_left()))
+    def search(self, batch: Sequence[Asked]) -> None:
+        """It runs them with no pause between, and each gets its answer as soon as that is ready."""
+        self.used_at = time.monotonic()
+        try:
+            with self._closing_on_failure():
+                self._pipe.send(
+                    [(one.request.SerializeToString(), one.call.caller.SerializeToString()) for one in batch]
+                )
+            for asked in batch:
+                try:
+                    asked.answer.set_result(v1.SearchResponse.FromString(self._reply(asked.call.seconds_left())))
+                except errors.Error as error:
+                    asked.answer.set_exception(error)
+        except Gone:
+            pass
+        finally:
+            for asked in batch:
+                if not asked.answer.done():
+                    asked.answer.set_result(None)
 
     def kill(self) -> None:
         """From any thread. The process writes nothing to the store."""
@@ -63,39 +89,47 @@ class SearchProcess:
         self.kill()
         self._pipe.close()
 
-    def _ask(self, question: object, seconds: float | None, lend: Lend | None = None) -> Any:
-        try:
-            self._pipe.send(question)
-            if lend:
-                lend(self._pipe)
-            if not self._pipe.poll(seconds):
-                self.close()
-                raise errors.Timeout("The search did not finish in time.")
-            failure, answer = self._pipe.recv()
-        except errors.Timeout:
-            raise
-        except (EOFError, OSError) as error:
+    def _reply(self, seconds: float | None) -> bytes:
+        with self._closing_on_failure():
+            reply = self._pipe.recv() if self._pipe.poll(seconds) else None
+        if reply is None:
             self.close()
-            raise Gone from error
+            raise errors.Timeout("The search did not finish in time.")
+        failure, answer = reply
         if failure:
             raise errors.BY_NAME[failure](answer)
         return answer
+
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, OSError) as error:
+            self.close()
+            raise Gone from error
 
 
 def _answer(pipe: Connection, wiring: Wiring) -> None:
     """Until the server has gone. A process that meets an unforeseen error ends, and the server searches by itself."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both, and the server ends this in its own time
     search, hold = wiring()
+
+    def searched(request: bytes, caller: bytes) -> bytes:
+        with call.calling(caller=v1.Caller.FromString(caller), in_process=False):
+            return search(v1.SearchRequest.FromString(request)).SerializeToString()
+
+    def reply(task: Callable[..., object], *arguments: object) -> None:
+        try:
+            outcome = "", task(*arguments)
+        except errors.Error as error:
+            outcome = type(error).__name__, str(error)
+        pipe.send(outcome)
+
     with suppress(EOFError, ConnectionError):
         while True:
-            question, reply = pipe.recv(), ("", b"")
-            try:
-                if isinstance(question[0], CollectionRow):
-                    hold(question[0], pipe if question[1] else None)
-                else:
-                    with call.calling(caller=v1.Caller.FromString(question[1]), in_process=False):
-                        reply = "", search(v1.SearchRequest.FromString(question[0])).SerializeToString()
-            except errors.Error as error:
-                pipe.send((type(error).__name__, str(error)))
-            else:
-                pipe.send(reply)
+            match pipe.recv():
+                case CollectionRow() as collection, is_lent:
+                    reply(hold, collection, pipe if is_lent else None)
+                case batch:
+                    for asked in batch:
+                        reply(searched, *asked)

@@ -8,7 +8,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -16,8 +18,9 @@ from regionseek_core import v1
 from regionseek_core.catalog.collections import CollectionRow
 from regionseek_core.catalog.database import Database
 from regionseek_core.errors import Error
+from regionseek_core.rpc import call
 from regionseek_core.storage.mapped_column import CAN_SHARE
-from regionseek_services.matching.search_process import Gone, Lend, Search, SearchProcess, Wiring
+from regionseek_services.matching.search_process import Asked, Gone, Lend, Search, SearchProcess, Wiring
 from regionseek_services.runtime.background import Background
 from regionseek_services.runtime.collections import collection_named
 
@@ -26,10 +29,18 @@ _PROCESS_BYTES, _COLLECTION_BYTES, _IMAGE_BYTES = 400 * 2**20, 4 * 2**20, 4_000 
 _BULK_BYTES, _MOST_UNMAPPED = 16_000, 256 * 2**20  # for an image's vectors and keypoints; once mapped, they are shared
 _LONGEST_WAIT = 0.25  # seconds; after that, slow searches are taken to be in the way
 _MOST_LAG = 200  # changes, after which a process catches up and merges its indexes with no search waiting
+_MOST_ALONG = 3  # searches in a batch beside its first
 _IDLE_SECONDS = 60.0
 
 Lane = SearchProcess | None
 """Runs one search at a time. None is the server's own interpreter."""
+
+
+@dataclass(eq=False)
+class _Waiting:
+    place: tuple[str, int]  # its collection's key and codebook
+    asked: Asked
+    inbox: SimpleQueue[Lane | Asked]  # gets a lane, or its own search once another has taken that along
 
 
 class Allowance(NamedTuple):
@@ -46,7 +57,7 @@ class Spreader:
         self._lock = threading.Lock()
         self.processes: list[SearchProcess] = []
         self._free: list[Lane] = [None]  # the server's own comes last, and is taken first
-        self._waiting: deque[SimpleQueue[Lane]] = deque()
+        self._waiting: deque[_Waiting] = deque()
         self._running = self._overlaps = 0
 
     def start(self, background: Background) -> None:
@@ -89,10 +100,13 @@ class Spreader:
         with self._lock:
             if not any(place in each.held for each in self.processes) and _bytes_of(collection) > self._room():
                 return None
+        asked = Asked(request, call.current(), Future())
         try:
-            lane = self._acquire()
+            lane = self._acquire(_Waiting(place, asked, SimpleQueue()))
         except Empty:
             return None
+        if isinstance(lane, Asked):
+            return asked.answer.result()
         seen = lane.held.get(place) if lane else collection
         with self._lock:
             fits = seen is not None or _bytes_of(collection) <= self._room()
@@ -101,11 +115,22 @@ class Spreader:
                 threading.Thread(target=self._prepare, args=(lane, collection, seen is None), daemon=True).start()
                 return None
         try:
-            return locally(request) if lane is None else lane.search(request) if fits else None
-        except Gone:
-            return None
+            if lane is None or not fits:
+                return None if lane else locally(request)
+            lane.search([*self._take_along(place), asked])  # this thread reads every answer, so its own comes last
         finally:
             self._release(lane)
+        return asked.answer.result()
+
+    def _take_along(self, place: tuple[str, int]) -> list[Asked]:
+        """One lane's share of the waiting searches. A batch spares a process the pause between searches."""
+        with self._lock:
+            share = min(_MOST_ALONG, len(self._waiting) // (len(self.processes) + 1))
+            taken = [each for each in self._waiting if each.place == place][:share]
+            for each in taken:
+                self._waiting.remove(each)
+                each.inbox.put(each.asked)
+        return [each.asked for each in taken]
 
     def _prepare(self, process: SearchProcess, collection: CollectionRow, is_new: bool) -> None:
         with suppress(Gone, Error):  # the next search meets the error too, and reports it
@@ -113,18 +138,18 @@ class Spreader:
         process.used_at = time.monotonic()
         self._release(process)
 
-    def _acquire(self) -> Lane:
+    def _acquire(self, waiting: _Waiting) -> Lane | Asked:
         """First come, first served. Raises Empty after the longest wait."""
         with self._lock:
             if self._free:
                 return self._free.pop()
-            self._waiting.append(inbox := SimpleQueue[Lane]())
+            self._waiting.append(waiting)
         with suppress(Empty):
-            return inbox.get(timeout=_LONGEST_WAIT)
+            return waiting.inbox.get(timeout=_LONGEST_WAIT)
         with self._lock:
-            with suppress(ValueError):  # it has just been given a lane
-                self._waiting.remove(inbox)
-            return inbox.get_nowait()
+            with suppress(ValueError):  # it has just been served
+                self._waiting.remove(waiting)
+            return waiting.inbox.get_nowait()
 
     def _release(self, lane: Lane) -> None:
         if lane and self._is_spent(lane):
@@ -134,7 +159,7 @@ class Spreader:
             return
         with self._lock:
             if self._waiting:
-                self._waiting.popleft().put(lane)
+                self._waiting.popleft().inbox.put(lane)
             else:
                 self._free.insert(0 if lane else len(self._free), lane)
 
