@@ -100,5 +100,5 @@ $(BIN)/uv:
 ## PyTorch stays out of the environment that the product is tested in.
 .venv-pytorch/ready: pyproject.toml constraints.txt | $(BIN)/uv
 	$(PYTHON) -m venv .venv-pytorch
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-pytorch/bin/python --editable ".[cluster,heic]" --group dev --group pytorch
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-pytorch/bin/python --editable ".[cluster,heic,traces]" --group dev --group pytorch
 	touch $@
