@@ -98,3 +98,15 @@ def test_the_first_page_is_shown_and_the_pages_are_counted():
 def test_missing_pixels_are_refused(options, lost):
     with pytest.raises(UnreadableImage, match="truncated"):
         decode(tiff(RGB, **options)[:-lost])
+
+
+@pytest.mark.parametrize(
+    ("options", "tag"), [({"rowsperstrip": 8, "compression": "lzw"}, 279), ({"tile": (16, 16)}, 325)]
+)
+def test_a_short_strip_or_tile_within_a_whole_file_is_refused(options, tag):
+    file = BytesIO(tiff(RGB, **options))
+    with tifffile.TiffFile(file, mode="r+b") as opened:
+        counts = opened.pages.first.tags[tag]
+        counts.overwrite((counts.value[0] // 2 - 1, *counts.value[1:]))
+    with pytest.raises(UnreadableImage, match="cut short"):
+        decode(file.getvalue())

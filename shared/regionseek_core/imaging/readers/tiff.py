@@ -1,10 +1,12 @@
 """TIFF. tifffile reads samples of any depth and arrangement, and libtiff the fax, JPEG and YCbCr codings."""
 
+import logging
 import math
 import operator
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from io import BytesIO
 
 import numpy as np
@@ -34,6 +36,17 @@ _SEGMENT_COPIES = 3  # of a strip or tile, while it is decompressed and put in o
 _SMALL_SEGMENT_BYTES = 8 * 1024 * 1024  # these fit in the allowance that every decode has
 _READ_BYTES = 1024 * 1024
 _MAX_SEGMENTS = 500_000
+_reading = ContextVar("reading", default=False)  # the host program may use tifffile too
+
+
+def _refuse_padding(record: logging.LogRecord) -> bool:
+    """tifffile fills a short strip or tile with black, and says so only in its log."""
+    if _reading.get() and record.getMessage().endswith("padded"):
+        raise ValueError("one of its strips or tiles is cut short")
+    return True
+
+
+tifffile.logger().addFilter(_refuse_padding)
 
 
 def open_tiff(data: bytes, directory: Directory | None = None) -> Source:
@@ -99,7 +112,7 @@ def _check_segments(page: tifffile.TiffPage, file_bytes: int) -> None:
 
 
 def _read_samples(data: bytes, directory: Directory) -> Image.Image:
-    with _page(data, directory) as page:
+    with _page(data, directory) as page, _reading.set(True):
         layout = _layout(page)
         planes = page.asarray(squeeze=False, maxworkers=1, buffersize=_READ_BYTES)[
             :, 0
