@@ -21,10 +21,10 @@ def _resized(sizes: Sequence[tuple[int, int]], path: Path) -> list[np.ndarray]:
 
 
 class Embedder:
-    def __init__(self, processes: int, models: Sequence[Model], precision: str) -> None:
-        self.precision, self._models = precision, models
+    def __init__(self, processes: int, models: Sequence[Model]) -> None:
+        self._models = models
         self._decoders = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
-        self._networks = [model.load().to("cuda", getattr(torch, precision)) for model in models]
+        self._networks = [model.load().to("cuda", torch.float16) for model in models]
 
     @torch.inference_mode()
     def embed(self, paths: Sequence[Path]) -> np.ndarray:

@@ -80,7 +80,7 @@ def cpu_peers(exact: pytorch_peer.Embedder, models: list[Model], photos: list[Pa
 
 
 def cuda_peers(models: list[Model], photos: list[Path]) -> dict[str, Peer]:
-    peer = cuda_peer.Embedder(cpu_count(), models, "float16")
+    peer = cuda_peer.Embedder(cpu_count(), models)
     peer.embed(photos)  # starts every decoder
     return {"pytorch_cuda": peer}
 

@@ -115,12 +115,14 @@ class Spreader:
                 threading.Thread(target=self._prepare, args=(lane, collection, seen is None), daemon=True).start()
                 return None
         try:
-            if lane is None or not fits:
-                return None if lane else locally(request)
+            if lane is None:
+                return locally(request)
+            if not fits:
+                return None
             lane.search([*self._take_along(place), asked])  # this thread reads every answer, so its own comes last
+            return asked.answer.result()
         finally:
             self._release(lane)
-        return asked.answer.result()
 
     def _take_along(self, place: tuple[str, int]) -> list[Asked]:
         """One lane's share of the waiting searches. A batch spares a process the pause between searches."""

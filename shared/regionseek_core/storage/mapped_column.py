@@ -64,8 +64,10 @@ class SharedColumn(MappedColumn):
         self.values = self._room[: shape[0]]
 
     def extend(self, more: ArrayLike) -> None:
-        fits = self._file is None and len(self) + len(np.asarray(more)) <= len(self._room)
-        (Column.extend if fits else MappedColumn.extend)(self, more)
+        if self._file is None and len(self) + len(np.asarray(more)) <= len(self._room):
+            Column.extend(self, more)  # into the spare room, whose pages then become this process's own
+        else:
+            super().extend(more)  # into a file of its own
 
 
 def descriptor_of(values: NDArray[Any]) -> int | None:
